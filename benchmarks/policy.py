@@ -21,8 +21,7 @@ import requests
 from crawlwise import Policy
 from crawlwise.adapters.httpx import PoliteTransport
 from crawlwise.adapters.requests import PoliteSession
-from tests.net.polite import redis_server
-from tests.support.servers import free_port, nginx
+from tests.support.servers import free_port, nginx, redis_server
 
 RULES = "User-agent: *\n" + "".join(
     f"Disallow: /private{n}/\nDisallow: /*.x{n}\n" for n in range(10)

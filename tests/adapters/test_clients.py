@@ -13,8 +13,8 @@ from crawlwise.adapters.requests import PoliteAdapter, PoliteSession
 from crawlwise.errors import InputError
 from crawlwise.net.policy import ForbiddenError, Policy, StoreError, TryLaterError
 from tests.net import faults
-from tests.net.polite import FakeClock, assert_polite, gaps, redis_server, shop
-from tests.support.servers import nginx
+from tests.net.polite import FakeClock, assert_polite, gaps, shop
+from tests.support.servers import nginx, redis_server
 
 PACKAGES = ["httpx", "httpx2"]
 RULES = b"User-agent: *\nDisallow: /private\n"

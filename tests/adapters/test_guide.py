@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from tests.net.polite import assert_polite, redis_server, shop
+from tests.net.polite import assert_polite, shop
 from tests.support.programs import ROOT
+from tests.support.servers import redis_server
 
 GUIDE = (ROOT / "docs/guides/polite-scraper.md").read_text()
 BLOCKS = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)

@@ -8,8 +8,9 @@ import pytest
 
 from crawlwise.adapters.scrapy import RobotParser
 from tests.net import faults
-from tests.net.polite import assert_polite, gaps, redis_server, shop
+from tests.net.polite import assert_polite, gaps, shop
 from tests.support.programs import ROOT
+from tests.support.servers import redis_server
 
 RULES = b"User-agent: *\nDisallow: /private\n"
 

@@ -1,13 +1,9 @@
-"""What the tests of politeness share: a clock, a Redis server, and the judge of a log."""
+"""What the tests of politeness share: a clock, a site, and the judge of a log."""
 
 import asyncio
-import subprocess
-from contextlib import contextmanager
 from itertools import pairwise
 
 from crawlwise.net.policy import Clock
-from tests.support.programs import program
-from tests.support.servers import free_port, running
 
 
 class FakeClock(Clock):
@@ -25,15 +21,6 @@ class FakeClock(Clock):
     async def asleep(self, seconds):
         self.time += seconds
         await asyncio.sleep(0)
-
-
-@contextmanager
-def redis_server(folder, port=None):
-    """Yields the URL and the process."""
-    port = port or free_port()
-    command = [program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", ""]
-    with running(command, port, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        yield f"redis://127.0.0.1:{port}/0", process
 
 
 def shop(delay):

@@ -9,8 +9,8 @@ import pytest
 import redis
 
 from crawlwise.net.policy import ForbiddenError, Policy, StoreError, TryLaterError
-from tests.net.polite import FakeClock, assert_polite, redis_server, shop
-from tests.support.servers import free_port
+from tests.net.polite import FakeClock, assert_polite, shop
+from tests.support.servers import free_port, redis_server
 
 WORKER = """
 import sys

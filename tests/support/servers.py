@@ -130,3 +130,12 @@ def nginx(folder, server, http=""):
     )
     with running([program("nginx"), "-e", folder / "error.log", "-p", folder, "-c", config], port):
         yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def redis_server(folder, port=None):
+    """Yields the URL and the process."""
+    port = port or free_port()
+    command = [program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", ""]
+    with running(command, port, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        yield f"redis://127.0.0.1:{port}/0", process
