@@ -15,8 +15,8 @@ from unittest.mock import patch
 
 from benchmarks.cloak_sites import generate
 from benchmarks.cloak_templates import SCORED, TUNING
-from crawlwise.crawl.cloak import check
-from crawlwise.crawl.cloak.compare import Thresholds
+from crawlwise.cloak import check
+from crawlwise.cloak.compare import Thresholds
 from tests.support.servers import Site
 
 TUNING_SEED, SCORED_SEED = 1, 2002

@@ -15,7 +15,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from crawlwise.crawl.job import Crawl
-from crawlwise.sources.urls import read_urls
+from crawlwise.sources.url_list import read_urls
 from tests.support.servers import Site
 
 MENU = "".join(f'<li><a class="menu" href="/{page}">Section {page}</a></li>' for page in range(30))

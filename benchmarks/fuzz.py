@@ -35,10 +35,10 @@ def text_of(data):
 
 
 def log_reader(resources):
-    from crawlwise.audit.database import database
-    from crawlwise.audit.load import load
-    from crawlwise.audit.logs import find_pieces
-    from crawlwise.net.ranges import AddressSet
+    from crawlwise.audit.engine.database import database
+    from crawlwise.audit.engine.ingest import load
+    from crawlwise.audit.logs.discovery import find_pieces
+    from crawlwise.net.verify.ranges import AddressSet
 
     db = resources.enter_context(database(threads=1))
 
@@ -74,7 +74,7 @@ def logs(resources):
     b"""log_format a escape=json '{"a":"$remote_addr","t":$msec,"u":"$uri","s":$status}';""",
 )
 def format_strings(resources):
-    from crawlwise.audit.format_strings import from_string
+    from crawlwise.audit.logs.format_strings import from_string
 
     read = log_reader(resources)
     return lambda data: read(COMBINED, from_string(text_of(data)))
@@ -82,7 +82,7 @@ def format_strings(resources):
 
 @target(b'{"prefixes": [{"ipv6Prefix": "2001:db8::\\/32"}]}', b"192.0.2.0/24 # a\n", b'<p>"::1"')
 def ranges(_):
-    from crawlwise.net.ranges import parse_ranges
+    from crawlwise.net.verify.ranges import parse_ranges
     from crawlwise.sources.decode import decode
 
     return lambda data: parse_ranges(decode(data, "input"), "input")
@@ -90,7 +90,7 @@ def ranges(_):
 
 @target(b"2026-03-10", b"2026-03-10T14:30:01.5+02:00", b"0001-01-01T00:00+01", b"2026-W10-2")
 def dates(_):
-    from crawlwise.sources.dates import iso, parse_date
+    from crawlwise.dates import iso, parse_date
 
     return lambda data: iso(parse_date(text_of(data), "--date"))
 
@@ -105,7 +105,7 @@ def user_agents(_):
 @target(b"https://a.example/\n/b\n", b'Title\nURL;Hits\n"a.example/b";3\n<http://[::1]/>;4\n')
 def url_lists(_):
     from crawlwise.sources.decode import decode
-    from crawlwise.sources.urllists import listed_urls
+    from crawlwise.sources.url_columns import listed_urls
 
     return lambda data: list(listed_urls(decode(data, "input"), "input", []))
 
@@ -132,7 +132,7 @@ def sitemaps(_):
 
 @target(b"<meta charset=utf-8><!-- a --><a href='/b?c&amp;d&#x41;&#65' e>f</a><script>g</script>")
 def markup(_):
-    from crawlwise.crawl.markup import page_text, tokens, unescape
+    from crawlwise.pages.markup import page_text, tokens, unescape
 
     def read(data):
         page = page_text(data, "text/html")

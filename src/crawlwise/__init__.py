@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from crawlwise._version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from crawlwise.analysis.check import check as check
+    from crawlwise.analysis.check.checker import check as check
     from crawlwise.analysis.diff import diff as diff
     from crawlwise.analysis.lint import lint as lint
     from crawlwise.analysis.rewrite import rewrite as rewrite
-    from crawlwise.crawl.cloak.check import check_cloaking as check_cloaking
+    from crawlwise.cloak.check import check_cloaking as check_cloaking
     from crawlwise.crawl.job import Crawl as Crawl
     from crawlwise.crawlers.catalogue import crawler as crawler
     from crawlwise.crawlers.crawler import Crawler as Crawler
@@ -39,11 +39,11 @@ if TYPE_CHECKING:
     from crawlwise.robots.verdict import Verdict as Verdict
 
 _HOMES = {
-    "check": "analysis.check",
+    "check": "analysis.check.checker",
     "diff": "analysis.diff",
     "lint": "analysis.lint",
     "rewrite": "analysis.rewrite",
-    "check_cloaking": "crawl.cloak.check",
+    "check_cloaking": "cloak.check",
     "Crawl": "crawl.job",
     "crawler": "crawlers.catalogue",
     "Crawler": "crawlers.crawler",

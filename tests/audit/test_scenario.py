@@ -8,8 +8,8 @@ import pytest
 
 from crawlwise.audit.history_sources import read_versions
 from crawlwise.audit.run import Settings, audit
-from crawlwise.net.dns import Resolver
-from crawlwise.net.verify import Verifier
+from crawlwise.net.verify.reverse_dns import ReverseDns
+from crawlwise.net.verify.verifier import Verifier
 from tests.audit.lines import AHREFSBOT, BINGBOT, CHROME, FIREFOX, GOOGLEBOT, named, standings
 from tests.audit.servers import apache, dask_cluster, get
 from tests.support.dns import DnsServer
@@ -116,7 +116,7 @@ def test_on_two_dask_workers_of_which_one_is_killed(logs, write, tmp_path):
             workers[client.scheduler_info()["workers"][fullest]["name"]].kill()
 
     def run(*progress, **settings):
-        verifier = Verifier(download=False, resolver=Resolver(dns.address))
+        verifier = Verifier(download=False, resolver=ReverseDns(dns.address))
         return audit(files, verifier, Settings(versions=versions, **settings), *progress)
 
     with (
@@ -133,7 +133,7 @@ def test_on_two_dask_workers_of_which_one_is_killed(logs, write, tmp_path):
 
 
 def test_a_scheduler_that_is_not_there(cli, write, monkeypatch):
-    monkeypatch.setattr("crawlwise.audit.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("crawlwise.audit.engine.cluster.CONNECT_SECONDS", 0.2)
     run = cli("audit", write("a.log", ""), "--offline", "--scheduler", f"127.0.0.1:{free_port()}")
     assert run.status == 2
     assert "Cannot reach a Dask scheduler" in run.err

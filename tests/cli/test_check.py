@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import crawlwise
-from crawlwise.analysis import check as check_module
+from crawlwise.analysis.check import checker as check_module
 from crawlwise.crawlers import catalogue
 from tests.support.generated import generated_files, probes
 from tests.support.servers import free_port

@@ -2,9 +2,9 @@ import sys
 
 from selectolax.lexbor import LexborHTMLParser
 
-from crawlwise.crawl.cloak import targets
-from crawlwise.sources.urls import UrlList
-from tests.crawl.cloak.pages import SPAM, is_crawler, only, page
+from crawlwise.cloak import targets
+from crawlwise.sources.url_list import UrlList
+from tests.cloak.pages import SPAM, is_crawler, only, page
 
 ROUTES = {
     "/": page(),
@@ -76,7 +76,7 @@ def test_a_report_that_cannot_be_written_is_refused_before_any_request(cli, site
 
 
 def test_render_without_its_extra(cli, site, monkeypatch):
-    monkeypatch.delitem(sys.modules, "crawlwise.crawl.cloak.render", raising=False)
+    monkeypatch.delitem(sys.modules, "crawlwise.cloak.render", raising=False)
     monkeypatch.setitem(sys.modules, "playwright.sync_api", None)
     run = cli("cloak", site(ROUTES).url, "--render")
     assert (run.status, "'render' extra" in run.err) == (2, True)

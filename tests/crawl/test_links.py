@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawlwise.crawl.links import origin_of, resolve, site_of, start_url
+from crawlwise.crawl.sites import origin_of, resolve, site_of, start_url
 
 BASE = "https://example.com/a/b?q=1"
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawlwise.errors import InputError
-from crawlwise.sources import urls
+from crawlwise.sources import url_list as urls
 from crawlwise.sources.download import Downloader
-from crawlwise.sources.urllists import listed_urls
-from crawlwise.sources.urls import UrlList, read_urls
+from crawlwise.sources.url_columns import listed_urls
+from crawlwise.sources.url_list import UrlList, read_urls
 
 A, B = "https://example.com/a?x=1", "https://example.com/café"
 
@@ -172,7 +172,7 @@ def test_a_public_index_does_not_lead_to_a_private_address():
 
 
 def test_importing_loads_no_http_client():
-    code = "import sys, crawlwise.sources.urls; sys.exit('httpx2' in sys.modules)"
+    code = "import sys, crawlwise.sources.url_list; sys.exit('httpx2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 
 from crawlwise.web.app import create_app
-from crawlwise.web.opening import Fetcher, Start
+from crawlwise.web.opening import SiteLoader, Start
 from crawlwise.web.server import listen, make_server, url_of
 from tests.support.programs import program
 
@@ -28,7 +28,7 @@ class Network:
 
     def fetcher(self, **options):
         transport = httpx2.MockTransport(self._reply)
-        return Fetcher(transport=transport, resolver=self._resolve, **options)
+        return SiteLoader(transport=transport, resolver=self._resolve, **options)
 
     def clear(self):
         for each in (self.names, self.replies, self.connected):

@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import httpx2
 
-from crawlwise.net.closing import Closing
-from crawlwise.net.connections import Connections
-from crawlwise.net.policy import Policy, gate_of
-from crawlwise.net.schedule import SLOW_DOWN
-from crawlwise.net.steps import Step, Steps, arun, run
-from crawlwise.net.stopwatch import Stopwatch
+from crawlwise.net.http.connections import Connections
+from crawlwise.net.http.stopwatch import Stopwatch
+from crawlwise.net.policy import Policy, decisions_of
+from crawlwise.net.policy.schedule import SLOW_DOWN
+from crawlwise.net.steps import Closing, Step, Steps, arun, run
 
 __all__ = ["PoliteTransport"]
 
@@ -38,18 +37,18 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
     """
 
     def __init__(self, policy: Policy | str, transport: Any = None) -> None:
-        self._gate = gate_of(policy)
+        self._decisions = decisions_of(policy)
         self._transport = transport
 
     def handle_request(self, request: Any) -> Any:
         url = self._prepare(request)
-        if self._gate.is_free(url):
+        if self._decisions.is_free(url):
             return self._heeded(url, self._transport.handle_request(request))
         return run(self._paced(url, request))
 
     async def handle_async_request(self, request: Any) -> Any:
         url = self._prepare(request)
-        if self._gate.is_free(url):
+        if self._decisions.is_free(url):
             return self._heeded(url, await self._transport.handle_async_request(request))
         return await arun(self._paced(url, request))
 
@@ -70,14 +69,14 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
             if name.lower() == b"user-agent" and not value.startswith(_DEFAULT_AGENT):
                 break
         else:
-            request.headers["User-Agent"] = self._gate.user_agent or self._gate.agent
+            request.headers["User-Agent"] = self._decisions.user_agent or self._decisions.agent
         return str(request.url)
 
     def _paced(self, url: str, request: Any) -> Steps[Any]:
         inner, package = self._transport, _package_of(request)
         for_robots = inner if package is httpx2 else _Bridge(inner, package)
-        route = self._gate.route(for_robots, request.headers["user-agent"])
-        watch = Stopwatch(self._gate.clock.now)
+        route = self._decisions.route(for_robots, request.headers["user-agent"])
+        watch = Stopwatch(self._decisions.clock.now)
 
         def send() -> Any:
             with watch.timing(request, is_async=False):
@@ -87,12 +86,12 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
             with watch.timing(request, is_async=True):
                 return await inner.handle_async_request(request)
 
-        return self._gate.send(url, route, Step(send, asend), watch)
+        return self._decisions.send(url, route, Step(send, asend), watch)
 
     def _heeded(self, url: str, response: Any) -> Any:
         """The end of the fast path, whose schedule is in memory and so never blocks."""
         if response.status_code in SLOW_DOWN:
-            run(self._gate.record(url, response.status_code, response.headers))
+            run(self._decisions.record(url, response.status_code, response.headers))
         return response
 
 

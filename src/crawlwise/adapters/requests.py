@@ -14,9 +14,9 @@ from typing import Any
 import httpx2
 
 from crawlwise.errors import InputError, needs_extra
-from crawlwise.net.policy import Policy, gate_of
+from crawlwise.net.http.stopwatch import Stopwatch
+from crawlwise.net.policy import Policy, decisions_of
 from crawlwise.net.steps import Step, run
-from crawlwise.net.stopwatch import Stopwatch
 
 with needs_extra("requests", "The adapter for requests"):
     import requests
@@ -41,7 +41,7 @@ class PoliteAdapter(HTTPAdapter):
                 "Retry around the session instead: each attempt then waits its turn."
             )
         super().__init__(**options)
-        self._gate = gate_of(policy)
+        self._decisions = decisions_of(policy)
 
     def send(  # type: ignore[override]
         self, request: requests.PreparedRequest, **options: Any
@@ -51,17 +51,17 @@ class PoliteAdapter(HTTPAdapter):
         if own.startswith("python-requests"):
             own = ""
         send: Callable[..., requests.Response] = partial(super().send, **options)
-        route = self._gate.route(_Bridge(send), own)
+        route = self._decisions.route(_Bridge(send), own)
         if not own:
             request.headers["User-Agent"] = route.user_agent
-        watch = Stopwatch(self._gate.clock.now)
+        watch = Stopwatch(self._decisions.clock.now)
 
         def timed() -> requests.Response:
             watch.start()
             return send(request)
 
         response: requests.Response = run(
-            self._gate.send(
+            self._decisions.send(
                 str(request.url), route, Step(timed, partial(asyncio.to_thread, timed)), watch
             )
         )

@@ -49,7 +49,7 @@ class RobotFileParser:
         self.host, self.path = urlsplit(url)[1:3]
 
     def read(self) -> None:
-        from crawlwise.net.fetch import USER_AGENT, Fault, fetch
+        from crawlwise.net.http.fetch import USER_AGENT, Fault, fetch
 
         if self.url.startswith("file:"):
             from urllib.request import urlopen

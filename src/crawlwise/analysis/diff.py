@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from crawlwise.analysis.check import OTHER_FIELDS
-from crawlwise.analysis.compare import BUDGET, Comparison, Result, Witness, compare
-from crawlwise.analysis.overlaps import Budget
+from crawlwise.analysis.equivalence.compare import BUDGET, Comparison, Result, Witness, compare
+from crawlwise.analysis.equivalence.overlaps import Budget
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.crawlers.delay import Delay, DelayStatus
 from crawlwise.robots.dialects import RFC_9309
 from crawlwise.robots.file import RobotsFile
 from crawlwise.robots.names import STAR
-from crawlwise.robots.records import Key
+from crawlwise.robots.records import OTHER_FIELDS, Key
 from crawlwise.robots.rules import Rules
 
 TOTAL_BUDGET = 5 * BUDGET

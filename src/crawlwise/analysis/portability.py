@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
-from crawlwise.analysis.access import is_inert
-from crawlwise.analysis.compare import BUDGET, Witness, compare
+from crawlwise.analysis.check.access import is_inert
 from crawlwise.analysis.diff import named_in
-from crawlwise.analysis.overlaps import Budget
+from crawlwise.analysis.equivalence.compare import BUDGET, Witness, compare
+from crawlwise.analysis.equivalence.overlaps import Budget
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.crawlers.facts import Grade

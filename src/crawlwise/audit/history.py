@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from crawlwise.dates import iso
 from crawlwise.robots.file import RobotsFile
-from crawlwise.sources.dates import iso
 
 ALWAYS = float("-inf")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from crawlwise.audit.history import ALWAYS, Version
+from crawlwise.dates import parse_date
 from crawlwise.errors import InputError
 from crawlwise.robots.file import parse
-from crawlwise.sources.dates import parse_date
 from crawlwise.sources.robots import load_robots, names_a_site, robots_url
 
 COMMIT_LIMIT = 2000

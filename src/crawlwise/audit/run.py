@@ -11,25 +11,24 @@ from functools import partial, reduce
 from operator import add
 from pathlib import Path
 
-from crawlwise.audit import caveats
-from crawlwise.audit.advice import advise
-from crawlwise.audit.cluster import cluster
-from crawlwise.audit.database import MEMORY_MB, database, thread_count
-from crawlwise.audit.disguise import CONFIDENCES, find_disguised
-from crawlwise.audit.engines import Engine, Local
-from crawlwise.audit.format_strings import from_string
+from crawlwise.audit.engine.cluster import cluster
+from crawlwise.audit.engine.database import MEMORY_MB, database, thread_count
+from crawlwise.audit.engine.ingest import EXAMPLES, Ingested
+from crawlwise.audit.engine.local import Engine, Local
+from crawlwise.audit.engine.shard import Shard, overview
+from crawlwise.audit.findings import caveats
+from crawlwise.audit.findings.context import Context, make_context
+from crawlwise.audit.findings.disguise import CONFIDENCES, find_disguised
+from crawlwise.audit.findings.traffic import crawler_reports
 from crawlwise.audit.history import Version
-from crawlwise.audit.load import EXAMPLES, Loaded
-from crawlwise.audit.logs import Piece, find_pieces
-from crawlwise.audit.masking import masked
-from crawlwise.audit.plan import Plan
-from crawlwise.audit.planning import make_plan
+from crawlwise.audit.logs.discovery import Piece, find_pieces
+from crawlwise.audit.logs.format_strings import from_string
+from crawlwise.audit.output.advice import advise
+from crawlwise.audit.output.masking import masked
 from crawlwise.audit.report import CrawlerReport, Disguised, Lines, Report, SkippedLine
-from crawlwise.audit.shard import Shard, survey
-from crawlwise.audit.traffic import crawler_reports
+from crawlwise.dates import iso
 from crawlwise.errors import InputError
-from crawlwise.net.verify import Verifier
-from crawlwise.sources.dates import iso
+from crawlwise.net.verify.verifier import Verifier
 from crawlwise.sources.decode import Source
 
 Progress = Callable[[str, int, int], None]
@@ -80,7 +79,7 @@ def _engine(settings: Settings) -> Iterator[Engine]:
 
 def _load(
     engine: Engine, pieces: list[Piece], verifier: Verifier, progress: Progress
-) -> list[Loaded]:
+) -> list[Ingested]:
     loads, done, total = [], 0, sum(piece.size for piece in pieces)
     progress("Reading", done, total)
     with closing(engine.load(pieces, verifier.trusted)) as results:
@@ -91,7 +90,7 @@ def _load(
     return loads
 
 
-def _lines(pieces: list[Piece], loads: list[Loaded]) -> Lines:
+def _lines(pieces: list[Piece], loads: list[Ingested]) -> Lines:
     lines: Counter[str] = Counter()
     read: Counter[str] = Counter()
     examples = []
@@ -118,28 +117,28 @@ def _analyse(
     engine: Engine, report: Report, verifier: Verifier, settings: Settings, progress: Progress
 ) -> Report:
     progress("Identifying", 0, 0)
-    seen = reduce(add, engine.map(partial(survey, verifiable=verifier.verifiable)))
+    seen = reduce(add, engine.map(partial(overview, verifiable=verifier.verifiable)))
     progress("Verifying addresses", 0, 0)
-    plan = make_plan(engine, seen, verifier, settings.versions, settings.hosts)
+    context = make_context(engine, seen, verifier, settings.versions, settings.hosts)
     progress("Analysing", 0, 0)
-    results = engine.map(partial(_findings, plan=plan))
+    results = engine.map(partial(_findings, context=context))
     crawlers = [crawler for found, _ in results for crawler in found]
     disguised = [each for _, found in results for each in found]
     return replace(
         report,
         first_request=iso(seen.first),
         last_request=iso(seen.last),
-        timeline_step_seconds=plan.step,
-        robots=tuple(version.to_json() for version in plan.versions),
+        timeline_step_seconds=context.step,
+        robots=tuple(version.to_json() for version in context.versions),
         crawlers=tuple(sorted(crawlers, key=lambda each: (-each.hits, each.name))),
         disguised=tuple(sorted(disguised, key=_gravest_first)),
-        warnings=(*verifier.warnings, *caveats.of_analysis(seen, plan)),
+        warnings=(*verifier.warnings, *caveats.of_analysis(seen, context)),
     )
 
 
-def _findings(shard: Shard, plan: Plan) -> tuple[list[CrawlerReport], list[Disguised]]:
-    shard.db.put("hosts", "host VARCHAR", ((host,) for host in plan.hosts))
-    return crawler_reports(shard, plan), find_disguised(shard, plan)
+def _findings(shard: Shard, context: Context) -> tuple[list[CrawlerReport], list[Disguised]]:
+    shard.db.put("hosts", "host VARCHAR", ((host,) for host in context.hosts))
+    return crawler_reports(shard, context), find_disguised(shard, context)
 
 
 def _gravest_first(each: Disguised) -> tuple[int, int, str, str]:

@@ -11,14 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crawlwise.cli.identify_options import (
-    PANEL,
-    DnsOption,
-    NoDownloadOption,
-    OfflineOption,
-    RangesOption,
-    make_verifier,
-)
 from crawlwise.cli.output import (
     Exit,
     TableFormat,
@@ -27,6 +19,14 @@ from crawlwise.cli.output import (
     note,
     print_json,
     warn,
+)
+from crawlwise.cli.verify_options import (
+    PANEL,
+    DnsOption,
+    NoDownloadOption,
+    OfflineOption,
+    RangesOption,
+    make_verifier,
 )
 from crawlwise.errors import InputError
 from crawlwise.text import plural, shorten
@@ -151,7 +151,7 @@ def command(
         report = audit(logs, verifier, settings, progress)
     _warn_of(report)
     if html:
-        from crawlwise.audit.page import render
+        from crawlwise.audit.output.page import render
 
         html.write_text(render(report), encoding="utf-8")
         note(f"Wrote {html}")
@@ -201,11 +201,11 @@ def _warn_of(report: Report) -> None:
 
 
 def _print(report: Report, format: TableFormat, server: Server | None, everything: bool) -> None:
-    from crawlwise.cli import audit_output
+    from crawlwise.cli.views import audit as view
 
     if format is TableFormat.JSON:
         print_json(report.to_json())
     elif format is TableFormat.CSV:
-        audit_output.print_table(report)
+        view.print_table(report)
     else:
-        audit_output.Summary(report, server, everything).print()
+        view.Summary(report, server, everything).print()

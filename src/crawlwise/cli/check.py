@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
-from crawlwise.analysis import expect
-from crawlwise.analysis.check import Report, check
+from crawlwise.analysis.check import expect
+from crawlwise.analysis.check.checker import Report, check
 from crawlwise.cli import options
-from crawlwise.cli.check_view import show
 from crawlwise.cli.output import (
     Exit,
     TableFormat,
@@ -21,6 +20,7 @@ from crawlwise.cli.output import (
     print_json_rows,
     warn,
 )
+from crawlwise.cli.views.check import show
 from crawlwise.crawlers import catalogue
 from crawlwise.errors import InputError
 from crawlwise.sources.robots import TIMEOUT, load_robots, url_warnings

@@ -14,7 +14,7 @@ from crawlwise.text import plural, printable, shorten
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from crawlwise.crawl.cloak.results import CloakReport, Difference, PageResult
+    from crawlwise.cloak.results import CloakReport, Difference, PageResult
 
 _STYLES = {"same": "green", "dynamic": "green", "blocked": "yellow", "cloaked": "red"}
 _MOST_ITEMS = 5
@@ -71,10 +71,10 @@ def command(
 
     crawlwise cloak https://example.com/app --crawler Bingbot --render
     """
-    from crawlwise.crawl.cloak.check import check_cloaking
-    from crawlwise.crawl.cloak.report import to_html
-    from crawlwise.crawl.cloak.targets import gather
-    from crawlwise.crawl.cloak.visitors import DEFAULT_CRAWLERS
+    from crawlwise.cloak.check import check_cloaking
+    from crawlwise.cloak.html_report import to_html
+    from crawlwise.cloak.targets import gather
+    from crawlwise.cloak.visitors import DEFAULT_CRAWLERS
 
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise InputError(f"Cannot write {html}: name a file in a folder that exists.")

@@ -86,7 +86,7 @@ def command(
 
     crawlwise crawl http://localhost:8000/ --as Googlebot --robots draft.txt
     """
-    from crawlwise.cli.crawl_view import View
+    from crawlwise.cli.views.crawl import View
     from crawlwise.crawl.job import Crawl
 
     if not (agent or as_crawler or robots):

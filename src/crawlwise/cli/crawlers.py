@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from crawlwise.cli.output import TableFormat, TableFormatOption, print_csv, print_json
-from crawlwise.cli.style import paint, say
+from crawlwise.cli.views.style import paint, say
 from crawlwise.crawlers import catalogue, table
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.crawlers.facts import Fact

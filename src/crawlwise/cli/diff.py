@@ -35,9 +35,9 @@ def command(
       crawlwise diff robots.txt draft.txt
       crawlwise diff example.com draft.txt --crawler search --urls sitemap.xml
     """
-    from crawlwise.analysis.compare import Result
     from crawlwise.analysis.diff import diff
-    from crawlwise.cli.diff_view import show
+    from crawlwise.analysis.equivalence.compare import Result
+    from crawlwise.cli.views.diff import show
 
     options.one_stdin(old, new, url_file)
     chosen = catalogue.choose(crawler or (), agent, dialect)

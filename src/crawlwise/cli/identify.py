@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crawlwise.cli.identify_options import (
+from crawlwise.cli.output import Exit, Format, FormatOption, print_json, warn
+from crawlwise.cli.verify_options import (
     DnsOption,
     NoDownloadOption,
     OfflineOption,
     RangesOption,
     make_verifier,
 )
-from crawlwise.cli.output import Exit, Format, FormatOption, print_json, warn
-from crawlwise.cli.style import say
+from crawlwise.cli.views.style import say
 from crawlwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,11 +52,11 @@ def command(
     """
     from crawlwise.crawlers.identity import identify
     from crawlwise.crawlers.identity_report import Identification
-    from crawlwise.sources.dates import parse_date
+    from crawlwise.dates import parse_date
 
     result = Identification(user_agent, identify(user_agent))
     if ip is not None:
-        from crawlwise.net.ranges import parse_address
+        from crawlwise.net.verify.ranges import parse_address
 
         if (address := parse_address(ip)) is None:
             raise InputError(f"--ip takes an IPv4 or IPv6 address, not {ip!r}.")

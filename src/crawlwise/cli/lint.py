@@ -15,7 +15,7 @@ from crawlwise.sources.robots import TIMEOUT, Loaded
 from crawlwise.text import listing
 
 if TYPE_CHECKING:
-    from crawlwise.cli.lint_view import Linted
+    from crawlwise.cli.views.lint import Linted
 
 
 class LintFormat(StrEnum):
@@ -33,7 +33,7 @@ class FailOn(StrEnum):
 
 def _list_rules(wanted: bool) -> None:
     if wanted:
-        from crawlwise.cli.lint_view import show_rules
+        from crawlwise.cli.views.lint import show_rules
 
         show_rules()
         raise typer.Exit
@@ -77,7 +77,7 @@ def command(
     """
     from crawlwise.analysis.lint import Severity
     from crawlwise.analysis.lint.linter import codes_of
-    from crawlwise.cli import lint_view
+    from crawlwise.cli.views import lint as view
 
     options.one_stdin(*sources)
     job = _Job(select or [], ignore or [], safe_fixes or unsafe_fixes, unsafe_fixes, preview)
@@ -89,7 +89,7 @@ def command(
         except CrawlwiseError as error:  # one bad file does not hide the others' findings
             note(f"error: {error}")
     if results:
-        lint_view.print_results(results, output, preview)
+        view.print_results(results, output, preview)
     if len(results) < len(sources):
         raise typer.Exit(Exit.UNUSABLE)
     severities = {finding.severity for result in results for finding in result.findings}
@@ -108,8 +108,9 @@ class _Job:
 
     def run(self, source: str, loaded: Loaded) -> Linted:
         from crawlwise.analysis.lint import fix, lint
-        from crawlwise.cli.lint_view import Linted
-        from crawlwise.sources.saving import patch, replace_file
+        from crawlwise.cli.views.lint import Linted
+        from crawlwise.robots.editing import patch
+        from crawlwise.saving import replace_file
 
         name, robots = loaded.name, loaded.robots
         if not (self.writes or self.preview):

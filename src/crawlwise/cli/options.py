@@ -62,7 +62,7 @@ def listed_urls(source: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The URLs of `--urls`, and the warnings from reading them."""
     if source is None:
         return (), ()
-    from crawlwise.sources.urls import read_urls
+    from crawlwise.sources.url_list import read_urls
 
     listed = read_urls(source)
     return listed.urls, listed.warnings

@@ -57,7 +57,7 @@ def command(
       crawlwise rewrite robots.txt --block ai-training --delay AhrefsBot=10 -o draft.txt
     """
     from crawlwise.analysis.rewrite import UnprovedError, rewrite
-    from crawlwise.sources.saving import write_file
+    from crawlwise.saving import write_file
 
     delays = dict(map(_delay, delay or ()))
     loaded = options.load_text(source, timeout)
@@ -83,8 +83,8 @@ def command(
 
 
 def _report(result: Rewrite, meaning: Meaning, edited: bool) -> None:
-    from crawlwise.analysis.compare import Result
-    from crawlwise.cli.diff_view import show
+    from crawlwise.analysis.equivalence.compare import Result
+    from crawlwise.cli.views.diff import show
 
     if lines := result.commented_out:
         where = f"line{'s' * (len(lines) > 1)} {listing([str(line) for line in lines], 8)}"

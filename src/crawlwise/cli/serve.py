@@ -49,11 +49,11 @@ def command(
 
     with needs_extra("web", "crawlwise serve"):
         from crawlwise.web.app import create_app
-        from crawlwise.web.opening import Fetcher, Start
+        from crawlwise.web.opening import SiteLoader, Start
         from crawlwise.web.security import is_loopback
         from crawlwise.web.server import listen, serve, url_of
 
-    fetcher = Fetcher(allow_private=allow_private, timeout=timeout)
+    fetcher = SiteLoader(allow_private=allow_private, timeout=timeout)
     start = None if source is None else Start.of(source, fetcher)
     for warning in start.loaded.warnings if start else ():
         warn(warning)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from crawlwise.crawl.following import Follower
-from crawlwise.crawl.links import host_of, origin_of
 from crawlwise.crawl.records import Progress, Record
+from crawlwise.crawl.sites import host_of, origin_of
 from crawlwise.crawl.state import State
-from crawlwise.crawl.visits import Visit, Visitor
+from crawlwise.crawl.visits import Fetcher, Visit
 from crawlwise.crawl.warc import Archive
 
 MAX_HOSTS_AT_ONCE = 256
@@ -23,7 +23,7 @@ _NOT_TO_BE_KEPT = frozenset({"noindex", "noarchive"})
 @dataclass(kw_only=True, eq=False)
 class Engine:
     state: State
-    visitor: Visitor
+    fetcher: Fetcher
     follower: Follower
     archive: Archive | None
     max_pages: int
@@ -53,7 +53,7 @@ class Engine:
     async def _advance(self) -> bool:
         """Do the next piece of work, and say whether there was any."""
         for host in list(self._free_hosts()):
-            self._busy[host] = asyncio.create_task(self.visitor.visit(self.state.next_for(host)))
+            self._busy[host] = asyncio.create_task(self.fetcher.visit(self.state.next_for(host)))
         if not self._busy:
             return self._refuse_held()
         if time.monotonic() >= self._next_tick:

@@ -15,21 +15,22 @@ import httpx2
 from crawlwise.crawl.blocking import blocking
 from crawlwise.crawl.engine import Engine
 from crawlwise.crawl.following import Follower
-from crawlwise.crawl.links import site_of, start_url
 from crawlwise.crawl.records import Progress, Record
+from crawlwise.crawl.sites import site_of, start_url
 from crawlwise.crawl.state import Entry, State, open_state
-from crawlwise.crawl.trust import Guards
-from crawlwise.crawl.visits import Visitor
+from crawlwise.crawl.trust import CrawlGuard
+from crawlwise.crawl.visits import Fetcher
 from crawlwise.crawl.warc import Archive
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.errors import InputError
-from crawlwise.net.fetch import MAX_BYTES, TIMEOUT, web_url
-from crawlwise.net.guard import Resolver, resolve
+from crawlwise.net.http.fetch import MAX_BYTES, TIMEOUT
+from crawlwise.net.http.guard import Resolver, resolve
 from crawlwise.net.policy import Clock, Policy
-from crawlwise.net.terms import OverMax
+from crawlwise.net.policy.terms import OverMax
 from crawlwise.robots.file import RobotsFile
 from crawlwise.robots.names import product_token
 from crawlwise.text import listing
+from crawlwise.urls import web_url
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ class Crawl:
 
     async def __aiter__(self) -> AsyncGenerator[Record, None]:
         async with AsyncExitStack() as stack:
-            guards = await stack.enter_async_context(Guards(self.transport, self.resolver))
-            policy = await stack.enter_async_context(self._policy(guards))
+            guard = await stack.enter_async_context(CrawlGuard(self.transport, self.resolver))
+            policy = await stack.enter_async_context(self._policy(guard))
             state = stack.enter_context(open_state(Path(self.state) if self.state else None))
             self._begin(state)
             archive = None
@@ -113,7 +114,7 @@ class Crawl:
             state.commit()
             engine = Engine(
                 state=state,
-                visitor=Visitor(policy, guards, self.max_bytes, self.report),
+                fetcher=Fetcher(policy, guard, self.max_bytes, self.report),
                 follower=self._follower(state),
                 archive=archive,
                 max_pages=self.max_pages,
@@ -123,7 +124,7 @@ class Crawl:
             async for record in await stack.enter_async_context(aclosing(engine.run(delivered))):
                 yield record
 
-    def _policy(self, guards: Guards) -> Policy:
+    def _policy(self, guard: CrawlGuard) -> Policy:
         sites = {site_of(url) for url in self.urls}
         forms = ("http://", "https://", "http://www.", "https://www.")
         origins = (form + site for site in sites for form in forms)
@@ -135,7 +136,7 @@ class Crawl:
             over_max=self.over_max,
             timeout=self.timeout,
             store=self.store,
-            transport=guards,
+            transport=guard,
             clock=self.clock,
             report=self.report,
             rules=self.as_crawler.read if self.as_crawler else None,

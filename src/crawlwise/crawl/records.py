@@ -7,12 +7,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
-
-class Kind(StrEnum):
-    PAGE = "page"
-    SITEMAP = "sitemap"
-    STYLE = "style"
-    SCRIPT = "script"
+from crawlwise.pages.links import Kind as Kind
 
 
 class Reason(StrEnum):

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawlwise.crawl.links import host_of
 from crawlwise.crawl.records import Kind, Reason, Record
+from crawlwise.crawl.sites import host_of
 from crawlwise.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"Crwl")

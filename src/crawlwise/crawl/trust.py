@@ -6,10 +6,10 @@ from contextvars import ContextVar
 
 import httpx2
 
-from crawlwise.crawl.links import host_of
+from crawlwise.crawl.sites import host_of
 from crawlwise.crawl.state import Entry
-from crawlwise.net.connections import Connections
-from crawlwise.net.guard import Guard, PrivateAddressError, Resolver
+from crawlwise.net.http.connections import Connections
+from crawlwise.net.http.guard import Guard, PrivateAddressError, Resolver
 from crawlwise.sources.download import vouches_for
 
 # The entry for whose sake this task makes requests, those for robots.txt included.
@@ -21,7 +21,7 @@ def passes_trust(entry: Entry, url: str) -> bool:
     return entry.trusted and (host_of(entry.url) == host_of(url) or vouches_for(entry.url, url))
 
 
-class Guards(httpx2.AsyncBaseTransport):
+class CrawlGuard(httpx2.AsyncBaseTransport):
     """Guards each request by where its URL came from.
 
     One `Guard` that trusted every start URL would let a public site in a crawl redirect into a

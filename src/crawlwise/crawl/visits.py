@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from crawlwise.crawl.links import host_of, origin_of
 from crawlwise.crawl.records import Kind, Reason, Record
+from crawlwise.crawl.sites import host_of, origin_of
 from crawlwise.crawl.state import Entry
-from crawlwise.crawl.trust import Guards, visiting
-from crawlwise.net.fetch import Fault, Fetched
+from crawlwise.crawl.trust import CrawlGuard, visiting
+from crawlwise.net.http.fetch import Fault, Fetched
 from crawlwise.net.policy import ForbiddenError, Policy, RefusedError
 from crawlwise.sources.sitemaps import MAX_SITEMAP_BYTES
 from crawlwise.text import shorten
@@ -42,9 +42,9 @@ def _worth_retrying(fetched: Fetched) -> bool:
 
 
 @dataclass(eq=False)
-class Visitor:
+class Fetcher:
     policy: Policy
-    guards: Guards
+    guard: CrawlGuard
     max_bytes: int
     report: Callable[[str], object]
     _announced: set[str] = field(default_factory=set)
@@ -82,7 +82,7 @@ class Visitor:
         if isinstance(error, ForbiddenError):
             detail = f"robots.txt: {shorten(error.verdict.why, 200)}"
             return entry.record(Reason.DISALLOWED, detail=detail, line=error.verdict.line)
-        if private := self.guards.refusals.get(host_of(entry.url)):
+        if private := self.guard.refusals.get(host_of(entry.url)):
             return entry.record(Reason.PRIVATE_ADDRESS, detail=private)
         return entry.record(Reason(error.reason), detail=str(error))
 

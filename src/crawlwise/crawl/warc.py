@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crawlwise._version import __version__
 from crawlwise.errors import InputError, needs_extra
-from crawlwise.net.fetch import Fetched
+from crawlwise.net.http.fetch import Fetched
 
 # The body is kept decompressed, so these no longer describe it.
 _TRANSFER_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})

@@ -30,6 +30,11 @@ class Key(StrEnum):
 FIELDS = {key.lower(): key for key in Key if not key.startswith("(")}
 RULE_KEYS = frozenset({Key.ALLOW, Key.DISALLOW})
 BLANK_KEYS = frozenset({Key.EMPTY, Key.SPACES})
+OTHER_FIELDS = (
+    Key.SITEMAP, Key.REQUEST_RATE, Key.VISIT_TIME, Key.HOST, Key.CLEAN_PARAM,
+    Key.CONTENT_SIGNAL, Key.CONTENT_USAGE, Key.LICENSE,
+)  # fmt: skip
+
 _USUAL_SPELLINGS = {
     spelling: key for key in FIELDS.values() for spelling in (str(key), key.lower(), key.title())
 }

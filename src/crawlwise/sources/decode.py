@@ -29,8 +29,6 @@ _NOT_TEXT = {
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"BZh9": "compressed with bzip2. Unpack it, or use gzip",
 }
-# Python also has codecs such as "punycode" and "unicode_escape", which no site may choose for us.
-_WEB_CODECS = re.compile(r"utf-8$|cp(?:8|9[345]|125)|iso|koi8|mac-|shift_jis|euc_|gb|big5|tis")
 _BAD_LINES = re.compile(r"(?<![^\r\n])(?:[^\r\n\udc80-\udcff]*+[\udc80-\udcff][^\r\n]*+[\r\n]*+)++")
 
 
@@ -95,17 +93,6 @@ def decode(data: bytes, name: str, *, fallback: str = "cp1252") -> str:
         raise InputError(f"{name} is not a text file: it holds NUL bytes. Save it as UTF-8.")
     # Files that were joined together have a byte order mark at the start of each part.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
-
-
-def web_encoding(label: bytes) -> str | None:
-    """The codec for a charset that a document declares, if it is one that keeps ASCII as it is."""
-    try:
-        codec = codecs.lookup(label.decode("ascii")).name
-    except (LookupError, ValueError):
-        return None
-    if codec == "iso8859-1":  # Browsers read it so, and writers count on that.
-        return "cp1252"
-    return codec if _WEB_CODECS.match(codec) else None
 
 
 def _decode_narrow(data: bytes, fallback: str) -> str:

@@ -7,9 +7,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 import httpx2
 
 from crawlwise.errors import InputError
-from crawlwise.net.connections import Connections
-from crawlwise.net.fetch import Fetched, fetch
-from crawlwise.net.guard import Guard, Resolver, resolve
+from crawlwise.net.http.connections import Connections
+from crawlwise.net.http.fetch import Fetched, fetch
+from crawlwise.net.http.guard import Guard, Resolver, resolve
 
 TIMEOUT = 60.0
 

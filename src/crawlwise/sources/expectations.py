@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from crawlwise.analysis.expect import Expectation
+from crawlwise.analysis.check.expect import Expectation
 from crawlwise.crawlers.catalogue import select
 from crawlwise.errors import InputError, UnknownNameError
 from crawlwise.sources.decode import MIB, Source, name_of, read_text

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from crawlwise.crawlers.catalogue import crawler
+from crawlwise.dates import parse_date
 from crawlwise.errors import InputError, UnknownNameError
-from crawlwise.net.ranges import LIST_LIMIT, RangeList, parse_ranges
-from crawlwise.sources.dates import parse_date
+from crawlwise.net.verify.ranges import LIST_LIMIT, RangeList, parse_ranges
 from crawlwise.sources.decode import read_text
 
 

@@ -77,7 +77,7 @@ def fetch_robots(
     site: str, *, timeout: float = TIMEOUT, transport: httpx2.BaseTransport | None = None
 ) -> Loaded:
     """Any reply is a result, whatever its status. No reply is an error: the fault may be ours."""
-    from crawlwise.net.fetch import Fault, fetch
+    from crawlwise.net.http.fetch import Fault, fetch
 
     url, warnings = robots_url(site), []
     fetched = fetch(url, timeout=timeout, max_bytes=MAX_BYTES, transport=transport)

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from xml.parsers import expat
 
+from crawlwise.decoding import web_encoding
 from crawlwise.errors import InputError
-from crawlwise.sources.decode import MIB, decode, unpack, web_encoding
+from crawlwise.sources.decode import MIB, decode, unpack
 
 # The protocol allows 50 MiB and 50,000 entries. Real sitemaps overrun both.
 MAX_SITEMAP_BYTES = 64 * MIB

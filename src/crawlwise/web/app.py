@@ -21,15 +21,15 @@ from starlette.types import ASGIApp
 
 from crawlwise.crawlers import catalogue
 from crawlwise.errors import CrawlwiseError, InputError
+from crawlwise.saving import replace_file
 from crawlwise.sources.decode import MIB
 from crawlwise.sources.robots import Loaded
-from crawlwise.sources.saving import replace_file
 from crawlwise.web import jobs
 from crawlwise.web.compatibility import table_json
 from crawlwise.web.documents import MAX_FILE, TooLargeError, file_json
 from crawlwise.web.fields import Fields
 from crawlwise.web.jobs import Json, Reply
-from crawlwise.web.opening import EXAMPLE_URLS, Fetcher, Start, example
+from crawlwise.web.opening import EXAMPLE_URLS, SiteLoader, Start, example
 from crawlwise.web.security import SameOrigin, is_loopback
 from crawlwise.web.workers import Workers
 
@@ -40,11 +40,11 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def create_app(
-    start: Start | None = None, *, host: str = LOOPBACK, fetcher: Fetcher | None = None
+    start: Start | None = None, *, host: str = LOOPBACK, fetcher: SiteLoader | None = None
 ) -> ASGIApp:
     """The application for a server that listens on `host`. With no `start` it shows the example."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and no module loads
-    api = _Api(start, fetcher or Fetcher(), may_save=is_loopback(host))
+    api = _Api(start, fetcher or SiteLoader(), may_save=is_loopback(host))
     routes = [
         Route("/", lambda request: FileResponse(_STATIC / "index.html")),
         Mount("/static", StaticFiles(directory=_STATIC)),
@@ -63,7 +63,7 @@ def create_app(
 
 
 class _Api:
-    def __init__(self, start: Start | None, fetcher: Fetcher, may_save: bool) -> None:
+    def __init__(self, start: Start | None, fetcher: SiteLoader, may_save: bool) -> None:
         self._start = start
         self._fetcher = fetcher
         self._path = start.path if start and may_save else None

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 
 from crawlwise.errors import InputError
 from crawlwise.robots.decoding import as_bytes, sniffing, wide_encoding
+from crawlwise.robots.editing import patch
 from crawlwise.robots.file import RobotsFile, parse
 from crawlwise.robots.records import split_lines
 from crawlwise.sources.decode import MIB
-from crawlwise.sources.saving import patch
 
 MAX_FILE = 2 * MIB
 

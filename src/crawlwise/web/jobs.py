@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from crawlwise.analysis.access import samples
-from crawlwise.analysis.check import Report, check
+from crawlwise.analysis.check.access import samples
+from crawlwise.analysis.check.checker import Report, check
 from crawlwise.analysis.diff import UNNAMED, diff
 from crawlwise.analysis.lint import fix, lint
 from crawlwise.analysis.rewrite import UnprovedError, rewrite

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crawlwise.analysis.answer import Answer
-from crawlwise.analysis.check import Report
+from crawlwise.analysis.check.answer import Answer
+from crawlwise.analysis.check.checker import Report
 from crawlwise.crawlers.facts import Fact
 from crawlwise.robots.verdict import REASON_WORDS
 from crawlwise.text import grouped, shorten

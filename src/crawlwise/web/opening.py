@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx2
 
 from crawlwise.errors import InputError
-from crawlwise.net.connections import Connections
-from crawlwise.net.guard import Guard, PrivateAddressError, Resolver, resolve
+from crawlwise.net.http.connections import Connections
+from crawlwise.net.http.guard import Guard, PrivateAddressError, Resolver, resolve
 from crawlwise.robots.file import parse
 from crawlwise.sources.decode import STDIN
 from crawlwise.sources.robots import (
@@ -31,7 +31,7 @@ def example() -> Loaded:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Fetcher:
+class SiteLoader:
     """Fetches sites' files. `transport` and `resolver` stand in for the network."""
 
     allow_private: bool = False
@@ -69,7 +69,7 @@ class Start:
     """Set if it is a file, which can be read again and saved."""
 
     @classmethod
-    def of(cls, source: str, fetcher: Fetcher) -> Start:
+    def of(cls, source: str, fetcher: SiteLoader) -> Start:
         loaded = fetcher.fetch(source) if names_a_site(source) else load_robots(source)
         within_limit(loaded.robots)
         is_file = not loaded.url and source != STDIN and Path(source).is_file()

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 
-from crawlwise.net.copies import MAX_BYTES
+from crawlwise.net.policy.copies import MAX_BYTES
 
 _RECEIVED = "_crawlwise_received"
 

@@ -16,7 +16,7 @@ from scrapy.utils.asyncio import is_asyncio_available
 
 from crawlwise.adapters.scrapy.downloads import Downloads, stop_past_limit
 from crawlwise.errors import InputError
-from crawlwise.net.policy import Policy, RefusedError, StoreError, TryLaterError, gate_of
+from crawlwise.net.policy import Policy, RefusedError, StoreError, TryLaterError, decisions_of
 from crawlwise.net.steps import arun
 from crawlwise.robots.names import product_token
 
@@ -41,7 +41,7 @@ class PoliteMiddleware:
             raise InputError("Crawlwise needs Scrapy's asyncio reactor: unset TWISTED_REACTOR.")
         self._crawler = crawler
         self._policy = policy
-        self._gate = gate_of(policy)
+        self._decisions = decisions_of(policy)
         wait = seconds(crawler.settings, "CRAWLWISE_RETRY_WAIT")
         self._retry_wait = _RETRY_WAIT if wait is None else wait
         self._answered: set[Request] = set()
@@ -72,14 +72,14 @@ class PoliteMiddleware:
 
     async def _acquire(self, request: Request) -> None:
         own = (request.headers.get("User-Agent") or b"").decode("latin-1")
-        route = self._gate.route(
+        route = self._decisions.route(
             Downloads(self._crawler, request), own or self._crawler.settings["USER_AGENT"]
         )
         exempt = bool(request.meta.get("dont_obey_robotstxt"))
         clock, patience = self._policy.clock, self._retry_wait
         while True:
             try:
-                return await arun(self._gate.acquire(request.url, route, True, exempt))
+                return await arun(self._decisions.acquire(request.url, route, True, exempt))
             except TryLaterError as later:
                 wait = max(later.retry_at - clock.now(), 0.01)
                 patience -= wait

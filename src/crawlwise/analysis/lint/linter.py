@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 
 import crawlwise.analysis.lint.rules  # noqa: F401
 from crawlwise.analysis.lint.findings import Finding, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile
 from crawlwise.analysis.lint.registry import REGISTERED, LintRule
 from crawlwise.analysis.lint.safety import edited, is_safe
-from crawlwise.analysis.lint.subject import Subject
 from crawlwise.errors import UnknownNameError
 from crawlwise.robots.file import RobotsFile, parse
 
@@ -47,7 +47,7 @@ def lint(
 ) -> list[Finding]:
     """The findings in order of line. Each cause gives one, however many lines repeat it."""
     wanted = (codes_of(select) or set(REGISTERED)) - codes_of(ignore)
-    file = Subject(robots)
+    file = LintedFile(robots)
     muted = _muted(robots.lines)
     findings = []
     for rule in all_rules():
@@ -81,7 +81,7 @@ def _muted(lines: Sequence[str]) -> dict[int, set[str]]:
     return muted
 
 
-def _fold(rule: LintRule, problems: list[Problem], file: Subject) -> Finding:
+def _fold(rule: LintRule, problems: list[Problem], file: LintedFile) -> Finding:
     order = list(Severity)
     problems.sort(key=lambda each: (order.index(each.severity or rule.severity), each.line))
     first = problems[0]

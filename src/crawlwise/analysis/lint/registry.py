@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from crawlwise.analysis.lint.findings import Problem, Severity
-from crawlwise.analysis.lint.subject import Scope, Subject
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope
 
-Check = Callable[[Subject], Iterable[Problem]]
+Check = Callable[[LintedFile], Iterable[Problem]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,8 @@ import codecs
 import re
 from collections.abc import Mapping, Sequence
 
-from crawlwise.analysis.compare import Result, compare
 from crawlwise.analysis.diff import UNNAMED, diff, named_in
+from crawlwise.analysis.equivalence.compare import Result, compare
 from crawlwise.crawlers import catalogue
 from crawlwise.robots.decoding import as_bytes, sniffing, wide_encoding
 from crawlwise.robots.dialects import DIALECTS, RFC_9309

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from crawlwise.analysis.ordering import conflicts, portable_order
+from crawlwise.analysis.equivalence.ordering import conflicts, portable_order
 from crawlwise.analysis.rewrite.layout import Comments, Line
-from crawlwise.analysis.rewrite.source import BAD_BYTES
+from crawlwise.analysis.rewrite.original import BAD_BYTES
 from crawlwise.robots.compiling import spell_patterns
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.records import Key

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from crawlwise.analysis import notices
-from crawlwise.analysis.compare import Result
+from crawlwise.analysis.check import notices
 from crawlwise.analysis.diff import UNNAMED, Diff, diff, named_in
+from crawlwise.analysis.equivalence.compare import Result
 from crawlwise.analysis.portability import Cause, plainest, portability, told
 from crawlwise.analysis.rewrite.edits import apply_edits
 from crawlwise.analysis.rewrite.layout import Layout
-from crawlwise.analysis.rewrite.planning import ordered, plan
-from crawlwise.analysis.rewrite.source import read_source
+from crawlwise.analysis.rewrite.original import read_original
+from crawlwise.analysis.rewrite.regrouping import ordered, regroup
 from crawlwise.crawlers import catalogue
 from crawlwise.errors import CrawlwiseError, InputError
 from crawlwise.robots.dialect import Dialect
@@ -90,7 +90,7 @@ def rewrite(
     discarded = None if robots.groups(meaning) else notices.other_kind(robots)
     if discarded:
         robots = parse(b"")
-    strays = read_source(robots, meaning).strays
+    strays = read_original(robots, meaning).strays
     new = _settled(robots, meaning)
     _prove(robots, new, meaning)
     block = tuple(block)
@@ -105,7 +105,7 @@ def rewrite(
 
 
 def _layout(robots: RobotsFile, dialect: Dialect) -> Layout:
-    return plan(robots, dialect, read_source(robots, dialect))
+    return regroup(robots, dialect, read_original(robots, dialect))
 
 
 def _settled(robots: RobotsFile, dialect: Dialect) -> RobotsFile:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from crawlwise.analysis.compare import BUDGET
+from crawlwise.analysis.equivalence.compare import BUDGET
+from crawlwise.analysis.equivalence.overlaps import Budget
+from crawlwise.analysis.equivalence.redundancy import idle_rules
 from crawlwise.analysis.lint.findings import Fix, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject, quoted
-from crawlwise.analysis.overlaps import Budget
-from crawlwise.analysis.redundancy import idle_rules
 from crawlwise.robots.records import Key
 from crawlwise.robots.verdict import Rule
 
@@ -17,7 +17,7 @@ _ALL = "User-agent: *\n"
 
 
 @lint_rule("RB401", Severity.INFO, _ALL + "Disallow: /cart\nDisallow: /cart\n", Scope.IDLE)
-def duplicate_rule(file: Subject) -> Iterator[Problem]:
+def duplicate_rule(file: LintedFile) -> Iterator[Problem]:
     """A rule stands twice in one group."""
     for group in file.groups:
         first: dict[tuple[Key, str], int] = {}
@@ -30,7 +30,7 @@ def duplicate_rule(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB402", Severity.WARNING, _ALL + "Allow: /shop/*\nDisallow: /shop/\n")
-def never_decisive(file: Subject) -> Iterator[Problem]:
+def never_decisive(file: LintedFile) -> Iterator[Problem]:
     """No URL's verdict depends on this rule under RFC 9309, as a search over all URLs proves.
 
     It is a warning where an opposite rule always beats it, and a note where it only says again

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from crawlwise.analysis.lint.findings import Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope, is_major, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject, is_major, quoted
 from crawlwise.crawlers.catalogue import named
 from crawlwise.crawlers.delay import DelayStatus, pages_a_day
 from crawlwise.crawlers.facts import Grade
@@ -19,7 +19,7 @@ _LONG = 30
 
 
 @lint_rule("RB601", Severity.WARNING, "User-agent: *\nCrawl-delay: 1,5\nDisallow:\n", Scope.MISTAKE)
-def bad_delay(file: Subject) -> Iterator[Problem]:
+def bad_delay(file: LintedFile) -> Iterator[Problem]:
     """A Crawl-delay is not a plain number of seconds, or a Request-rate is not a rate."""
     for record in file.fields(Key.CRAWL_DELAY, Key.REQUEST_RATE):
         line, key, value = record
@@ -43,7 +43,7 @@ def bad_delay(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB602", Severity.WARNING, "User-agent: *\nCrawl-delay: 120\nDisallow:\n")
-def crawl_delay(file: Subject) -> Iterator[Problem]:
+def crawl_delay(file: LintedFile) -> Iterator[Problem]:
     """Crawlers obey, cap or ignore a Crawl-delay, or leave the site because of it.
 
     It is no part of RFC 9309. This is a warning where a search or AI crawler is asked for more

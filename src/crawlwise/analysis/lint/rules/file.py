@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from crawlwise.analysis import notices
+from crawlwise.analysis.check import notices
 from crawlwise.analysis.lint.findings import Fix, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.robots.file import RobotsFile
 
@@ -16,7 +16,7 @@ _RECODE = Fix(safe=True, recodes=True)
 
 
 def _notice(
-    file: Subject, find: Callable[[RobotsFile, Sequence[Crawler]], notices.Notice | None]
+    file: LintedFile, find: Callable[[RobotsFile, Sequence[Crawler]], notices.Notice | None]
 ) -> Iterator[tuple[str, list[str]]]:
     if found := find(file.robots, file.readers):
         yield found[0], [each.name for each in found[1]]
@@ -28,7 +28,7 @@ def _notice(
     "<!doctype html><html><body>Page not found</body></html>\n",
     Scope.MISREAD,
 )
-def not_plain_text(file: Subject) -> Iterator[Problem]:
+def not_plain_text(file: LintedFile) -> Iterator[Problem]:
     """The file is a web page or a document, not plain text.
 
     Many sites answer every address with their home page. Crawlers find no rules in it and take
@@ -42,7 +42,7 @@ def not_plain_text(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB002", Severity.ERROR, _EXAMPLE.encode("utf-16"))
-def wide_encoding(file: Subject) -> Iterator[Problem]:
+def wide_encoding(file: LintedFile) -> Iterator[Problem]:
     """The file is saved as UTF-16 or UTF-32.
 
     Windows editors call this "Unicode". Google's parser, among others, finds no rule in it.
@@ -52,7 +52,7 @@ def wide_encoding(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB003", Severity.INFO, _EXAMPLE.encode("utf-8-sig"))
-def byte_order_mark(file: Subject) -> Iterator[Problem]:
+def byte_order_mark(file: LintedFile) -> Iterator[Problem]:
     """The file starts with a UTF-8 byte order mark.
 
     Google skips it. Other readers take it for part of the first line, and so lose the first group.
@@ -62,7 +62,7 @@ def byte_order_mark(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB004", Severity.ERROR, _EXAMPLE + "# filler\n" * 60_000)
-def too_large(file: Subject) -> Iterator[Problem]:
+def too_large(file: LintedFile) -> Iterator[Problem]:
     """The file is over 500 KiB.
 
     Google ignores the rest. Yandex is reported to ignore all of it.

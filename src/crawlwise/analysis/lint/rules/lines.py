@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from crawlwise.analysis.lint.findings import Fix, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject, quoted
 from crawlwise.analysis.lint.typos import nearest_typo
 from crawlwise.crawlers.catalogue import named
 from crawlwise.robots.decoding import as_bytes
@@ -25,7 +25,7 @@ _DECIDING = {*RULE_KEYS, Key.USER_AGENT}
 
 
 @lint_rule("RB010", Severity.WARNING, "User-agent: *\nDisallow: \u201c/cart\u201d\n", Scope.MISREAD)
-def stray_character(file: Subject) -> Iterator[Problem]:
+def stray_character(file: LintedFile) -> Iterator[Problem]:
     """A field holds an invisible character, a curly quote or a typographic dash.
 
     These come with text pasted from a web page or a word processor. Crawlers take them literally,
@@ -59,7 +59,7 @@ def _replacement(found: re.Match[str]) -> str:
 @lint_rule(
     "RB011", Severity.WARNING, "User-agent: *\nDisallow: /café\n".encode("cp1252"), Scope.MISTAKE
 )
-def not_utf8(file: Subject) -> Iterator[Problem]:
+def not_utf8(file: LintedFile) -> Iterator[Problem]:
     """The file has bytes that are not UTF-8.
 
     A rule with such bytes does not match the UTF-8 address that browsers and Google use. In a
@@ -83,7 +83,7 @@ def not_utf8(file: Subject) -> Iterator[Problem]:
             )
 
 
-def _unread(file: Subject) -> Iterator[tuple[int, str]]:
+def _unread(file: LintedFile) -> Iterator[tuple[int, str]]:
     """The lines in which RFC 9309 finds no known field, without their comments."""
     read = {line for line, key, _ in file.records if key is not Key.UNKNOWN}
     for line, text in enumerate(file.robots.lines, 1):
@@ -95,14 +95,14 @@ def _unread(file: Subject) -> Iterator[tuple[int, str]]:
             yield line, code
 
 
-def _who_reads(file: Subject, line: int, code: str, key: Key) -> tuple[str, list[str]]:
+def _who_reads(file: LintedFile, line: int, code: str, key: Key) -> tuple[str, list[str]]:
     lenient = [c for c in file.readers if (c.dialect.syntax.field(code) or (None,))[0] is key]
     forgiven = f" {named(lenient)} forgive it; the rest" if lenient else " Crawlers"
     return f"{forgiven} skip the line.", [c.name for c in file.readers if c not in lenient]
 
 
 @lint_rule("RB012", Severity.WARNING, "User-agent: *\nDisalow: /cart\n", Scope.MISREAD)
-def misspelt_key(file: Subject) -> Iterator[Problem]:
+def misspelt_key(file: LintedFile) -> Iterator[Problem]:
     """A field's name is misspelt.
 
     Google forgives a few misspellings and RFC 9309 none. The fix is unsafe because it brings a
@@ -125,7 +125,7 @@ def misspelt_key(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB013", Severity.WARNING, "User-agent: *\nDisallow /cart\n", Scope.MISREAD)
-def missing_colon(file: Subject) -> Iterator[Problem]:
+def missing_colon(file: LintedFile) -> Iterator[Problem]:
     """A field has no colon after its name.
 
     Google and Protego read such a line and RFC 9309 does not.
@@ -148,7 +148,7 @@ def missing_colon(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB014", Severity.WARNING, "User-agent: *\nNoindex: /drafts/\n", Scope.MISTAKE)
-def noindex(file: Subject) -> Iterator[Problem]:
+def noindex(file: LintedFile) -> Iterator[Problem]:
     """`Noindex` and `Nofollow` do nothing in robots.txt.
 
     Google read `Noindex` until 2019-09-01. Pages listed this way are crawled and indexed.
@@ -163,7 +163,7 @@ def noindex(file: Subject) -> Iterator[Problem]:
 @lint_rule(
     "RB015", Severity.INFO, "User-agent: *\nDisallow: /cart\nRevisit-after: 7 days\n", Scope.MISREAD
 )
-def unknown_line(file: Subject) -> Iterator[Problem]:
+def unknown_line(file: LintedFile) -> Iterator[Problem]:
     """A line is neither a known field nor a comment.
 
     Crawlers skip it, with one catch: Google takes any field whose name starts with `Disallow` or
@@ -183,7 +183,7 @@ def unknown_line(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB016", Severity.WARNING, "User-agent: *\nDisallow:\n\nSitemap: /sitemap.xml\n")
-def relative_sitemap(file: Subject) -> Iterator[Problem]:
+def relative_sitemap(file: LintedFile) -> Iterator[Problem]:
     """A sitemap is not given by its full URL.
 
     The Sitemaps protocol and Google both ask for the scheme and the host.
@@ -204,7 +204,7 @@ def relative_sitemap(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB017", Severity.WARNING, "User-agent: * Disallow: /cart\n", Scope.MISREAD)
-def joined_lines(file: Subject) -> Iterator[Problem]:
+def joined_lines(file: LintedFile) -> Iterator[Problem]:
     """Two fields stand on one line. All after the first colon is one value, so both are lost."""
     for record in file.fields(*FIELDS.values()):
         if ":" in record[2] and _NEXT_FIELD.search(f" {record[2]}"):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from crawlwise.analysis.lint.findings import Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject, quoted
 from crawlwise.analysis.lint.typos import nearest_typo
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
@@ -32,11 +32,11 @@ def _tokens() -> dict[str, Crawler]:
     return found
 
 
-def _unknown_names(file: Subject) -> Iterator[Record]:
+def _unknown_names(file: LintedFile) -> Iterator[Record]:
     return (record for record in file.fields(Key.USER_AGENT) if record[2].lower() not in _tokens())
 
 
-def _is_addressed(file: Subject, crawler: Crawler, line: int) -> bool:
+def _is_addressed(file: LintedFile, crawler: Crawler, line: int) -> bool:
     """Whether the crawler is named on this line after all, or on another of its group."""
     rules = crawler.read(file.robots)
     own = {record[0] for record in file.group_at[line].agents}
@@ -49,7 +49,7 @@ def _is_addressed(file: Subject, crawler: Crawler, line: int) -> bool:
     "User-agent: Mozilla/5.0 (compatible; Googlebot/2.1)" + _CLOSED,
     Scope.MISTAKE,
 )
-def header_as_name(file: Subject) -> Iterator[Problem]:
+def header_as_name(file: LintedFile) -> Iterator[Problem]:
     """A User-agent line holds a whole User-Agent header.
 
     Crawlers look for their product token alone, so the group addresses "Mozilla", if anyone.
@@ -72,7 +72,7 @@ def header_as_name(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB102", Severity.WARNING, "User-agent: GPTBot, ClaudeBot" + _CLOSED, Scope.MISTAKE)
-def several_names(file: Subject) -> Iterator[Problem]:
+def several_names(file: LintedFile) -> Iterator[Problem]:
     """One User-agent line lists several crawlers.
 
     Most readers take the first name only, and some none. An erratum proposes lists for RFC 9309,
@@ -94,7 +94,7 @@ def several_names(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB103", Severity.WARNING, "User-agent: Goglebot" + _CLOSED, Scope.MISTAKE)
-def misspelt_name(file: Subject) -> Iterator[Problem]:
+def misspelt_name(file: LintedFile) -> Iterator[Problem]:
     """A name is one slip away from a known crawler's.
 
     That crawler does not see the group, and follows `*` instead.
@@ -117,7 +117,7 @@ def misspelt_name(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB104", Severity.WARNING, "User-agent: Yahoo" + _CLOSED, Scope.MISTAKE)
-def guessed_name(file: Subject) -> Iterator[Problem]:
+def guessed_name(file: LintedFile) -> Iterator[Problem]:
     """A name is a guess: a company, a pattern such as `*bot`, or a word such as `spider`.
 
     Names match whole tokens, without wildcards, and a crawler's token need not resemble its
@@ -159,7 +159,7 @@ def _by_brand() -> dict[str, Crawler]:
 
 
 @lint_rule("RB105", Severity.INFO, "User-agent: Scooter" + _CLOSED)
-def retired_name(file: Subject) -> Iterator[Problem]:
+def retired_name(file: LintedFile) -> Iterator[Problem]:
     """A group addresses a crawler that no longer runs."""
     for record in file.fields(Key.USER_AGENT):
         crawler = _tokens().get(record[2].lower())

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from crawlwise.analysis.lint.findings import Fix, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject, quoted
 from crawlwise.robots.records import Key, Record
 from crawlwise.robots.spelling import path_of
 
@@ -23,7 +23,7 @@ def _example(path: str) -> str:
     return path.removesuffix("$").replace("*", "page")
 
 
-def _meant(file: Subject, record: Record, message: str, path: str, can_fix: bool) -> Problem:
+def _meant(file: LintedFile, record: Record, message: str, path: str, can_fix: bool) -> Problem:
     """A dead rule whose author meant `path`."""
     fix = file.with_values(record, path) if can_fix else None
     cure = f"Write {quoted(path)}."
@@ -33,7 +33,7 @@ def _meant(file: Subject, record: Record, message: str, path: str, can_fix: bool
 @lint_rule(
     "RB201", Severity.ERROR, "Disallow: /cart\n\nUser-agent: *\nDisallow: /tmp\n", Scope.MISTAKE
 )
-def rule_outside_group(file: Subject) -> Iterator[Problem]:
+def rule_outside_group(file: LintedFile) -> Iterator[Problem]:
     """A rule or a Crawl-delay stands before the first User-agent line, where nobody reads it."""
     start = file.groups[0].agents[0][0] if file.groups else len(file.robots.lines) + 1
     strays = [
@@ -57,7 +57,7 @@ def rule_outside_group(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB202", Severity.WARNING, _ALL + "Disallow: https://example.com/cart\n", Scope.MISTAKE)
-def full_url(file: Subject) -> Iterator[Problem]:
+def full_url(file: LintedFile) -> Iterator[Problem]:
     """A rule holds a full URL. Rules are matched against the path alone."""
     for record in file.paths():
         if _FULL_URL.match(record[2]) and not record[2].startswith("/www."):
@@ -67,7 +67,7 @@ def full_url(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB203", Severity.WARNING, _ALL + "Disallow: /cart /checkout\n", Scope.MISTAKE)
-def several_paths(file: Subject) -> Iterator[Problem]:
+def several_paths(file: LintedFile) -> Iterator[Problem]:
     """A rule lists several paths. Crawlers read them as one path with a space or a comma in it."""
     for record in file.paths():
         paths = [path.strip(", \t") for path in _SEPARATOR.split(record[2])]
@@ -84,7 +84,7 @@ def several_paths(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB204", Severity.WARNING, _ALL + "Disallow: /page/[0-9]+\n", Scope.MISTAKE)
-def regex_syntax(file: Subject) -> Iterator[Problem]:
+def regex_syntax(file: LintedFile) -> Iterator[Problem]:
     """A rule is written as a regular expression. Only `*` and a final `$` are special."""
     for record in file.paths():
         if found := _REGEX.search(record[2]):
@@ -94,7 +94,7 @@ def regex_syntax(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB205", Severity.WARNING, _ALL + "Disallow: cart\n", Scope.MISTAKE)
-def path_without_slash(file: Subject) -> Iterator[Problem]:
+def path_without_slash(file: LintedFile) -> Iterator[Problem]:
     """A rule starts with neither `/` nor `*`, so it matches nothing.
 
     The fix is unsafe because it brings a dead rule to life.
@@ -109,7 +109,7 @@ def path_without_slash(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB206", Severity.WARNING, _ALL + "Disallow: /*.pdf$/\n", Scope.MISTAKE)
-def dollar_inside(file: Subject) -> Iterator[Problem]:
+def dollar_inside(file: LintedFile) -> Iterator[Problem]:
     """A `$` stands inside a rule, where it is a dollar sign and not the end of the URL.
 
     Where it looks like part of a real address, as in `/$metadata`, this is only a note.

@@ -8,7 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from crawlwise.analysis.lint.departures import (
+from crawlwise.analysis.lint.findings import Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile
+from crawlwise.analysis.lint.portability_fixes import (
+    reordered,
+    respelt,
+    without_blanks,
+    without_empty_rule,
+)
+from crawlwise.analysis.lint.portability_problems import (
     field_between,
     first_blank,
     is_needless,
@@ -17,15 +25,7 @@ from crawlwise.analysis.lint.departures import (
     readers_line,
     second_group,
 )
-from crawlwise.analysis.lint.findings import Problem, Severity
-from crawlwise.analysis.lint.mends import (
-    reordered,
-    respelt,
-    without_blanks,
-    without_empty_rule,
-)
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Subject
 from crawlwise.analysis.portability import Cause
 
 _ALL = "User-agent: *\n"
@@ -34,14 +34,14 @@ _REWRITE = "`crawlwise rewrite` does this."
 
 
 @lint_rule("RB501", Severity.INFO, _SHOP)
-def allow_not_understood(file: Subject) -> Iterator[Problem]:
+def allow_not_understood(file: LintedFile) -> Iterator[Problem]:
     """Readers that keep to the rules of 1994 have no Allow, and stay out of what it opens."""
     cure = "Nothing, unless those readers matter: then list what is closed with Disallow alone."
     return problems_of(file, Cause.ALLOW, "Allow came after 1994", cure)
 
 
 @lint_rule("RB502", Severity.INFO, _ALL + "Disallow: /*.pdf$\n")
-def wildcard_not_understood(file: Subject) -> Iterator[Problem]:
+def wildcard_not_understood(file: LintedFile) -> Iterator[Problem]:
     """Some readers take `*` and `$` literally, so the rule does nothing for them.
 
     crawler-commons has wildcards but does not backtrack: `/*.php$` misses `/a.php/b.php`.
@@ -51,7 +51,7 @@ def wildcard_not_understood(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB503", Severity.INFO, _SHOP)
-def rule_order(file: Subject) -> Iterator[Problem]:
+def rule_order(file: LintedFile) -> Iterator[Problem]:
     """RFC 9309 takes the longest matching rule, and older readers the first.
 
     They agree if each rule stands above the shorter ones that it overrides. Yandex takes the
@@ -62,7 +62,7 @@ def rule_order(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB504", Severity.INFO, _ALL + "Disallow: /tmp\n\nDisallow: /cart\n")
-def blank_line_in_group(file: Subject) -> Iterator[Problem]:
+def blank_line_in_group(file: LintedFile) -> Iterator[Problem]:
     """A blank line stands inside a group. For older readers it ends the group."""
     cure = "Delete the blank lines inside the group, or start them with #."
     return problems_of(
@@ -76,7 +76,7 @@ def blank_line_in_group(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB505", Severity.WARNING, _ALL + "Disallow: /tmp\n\n" + _ALL + "Disallow: /cart\n")
-def repeated_group(file: Subject) -> Iterator[Problem]:
+def repeated_group(file: LintedFile) -> Iterator[Problem]:
     """One crawler has several groups. RFC 9309 merges them; Mojeek and others read the first."""
     cure = f"Merge the groups; {_REWRITE}"
     return problems_of(
@@ -93,7 +93,7 @@ def repeated_group(file: Subject) -> Iterator[Problem]:
     Severity.INFO,
     _ALL + "Sitemap: https://example.com/map.xml\nUser-agent: GPTBot\nDisallow: /\n",
 )
-def line_between_names(file: Subject) -> Iterator[Problem]:
+def line_between_names(file: LintedFile) -> Iterator[Problem]:
     """A field stands between two User-agent lines.
 
     RFC 9309 and Google carry on with the same group. Bing and some libraries start a new one.
@@ -110,7 +110,7 @@ def line_between_names(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB507", Severity.WARNING, _ALL + "Disallow: /%7Eann/\n")
-def percent_encoding(file: Subject) -> Iterator[Problem]:
+def percent_encoding(file: LintedFile) -> Iterator[Problem]:
     """Readers differ on whether an escape such as `%7E` equals the character that it stands for.
 
     Google compares them as written. That is a warning for a space, which no URL holds, and for an
@@ -128,7 +128,7 @@ def percent_encoding(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB508", Severity.INFO, _ALL + "Disallow: /search?\n")
-def query_in_rule(file: Subject) -> Iterator[Problem]:
+def query_in_rule(file: LintedFile) -> Iterator[Problem]:
     """A rule has a `?`. Wget matches paths without their query; urllib drops a trailing `?`."""
     cure = "Nothing, unless those readers matter: then block the path without its query."
     return problems_of(
@@ -142,7 +142,7 @@ def query_in_rule(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB509", Severity.INFO, _ALL + "Disallow:\nDisallow: /cart\n")
-def empty_rule(file: Subject) -> Iterator[Problem]:
+def empty_rule(file: LintedFile) -> Iterator[Problem]:
     """An empty rule stands beside real ones.
 
     RFC 9309 ignores it. Yandex takes it for `Allow: /`, and first-match readers stop at it.
@@ -159,7 +159,7 @@ def empty_rule(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB510", Severity.WARNING, _ALL + "Allow: /docs/index.html\nDisallow: /docs/\n")
-def index_page(file: Subject) -> Iterator[Problem]:
+def index_page(file: LintedFile) -> Iterator[Problem]:
     """A rule for `index.html` also covers its folder's own address, for some readers.
 
     Google and Protego do this for Allow; crawler-commons for Disallow too.
@@ -171,7 +171,7 @@ def index_page(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB511", Severity.INFO, "User-agent: Python\nDisallow: /\n")
-def name_matching(file: Subject) -> Iterator[Problem]:
+def name_matching(file: LintedFile) -> Iterator[Problem]:
     """Readers differ on whom a name addresses.
 
     Older ones match part of a name, some stumble on a version, and Google ends a name at its first
@@ -189,7 +189,7 @@ def name_matching(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB512", Severity.INFO, "User-agent: *\rDisallow: /cart\r")
-def line_syntax(file: Subject) -> Iterator[Problem]:
+def line_syntax(file: LintedFile) -> Iterator[Problem]:
     """Readers cut a line differently.
 
     Wget needs LF line ends and a space before `#`. Google cuts a line at 16,663 bytes.
@@ -205,7 +205,7 @@ def line_syntax(file: Subject) -> Iterator[Problem]:
     Severity.INFO,
     "".join(f"User-agent: fern-{n}\n" for n in range(1001)) + "Disallow: /\n",
 )
-def undecided(file: Subject) -> Iterator[Problem]:
+def undecided(file: LintedFile) -> Iterator[Problem]:
     """The search for disagreements stopped early, so there may be more than those reported.
 
     It tries 1,000 tokens and has a fixed budget, which rules with many wildcards can spend.

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from crawlwise.analysis.access import Access, samples
+from crawlwise.analysis.check.access import Access, samples
 from crawlwise.analysis.lint.findings import Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Subject, quoted
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.catalogue import named
 from crawlwise.crawlers.crawler import Crawler, Purpose
@@ -25,7 +25,7 @@ _ASSETS = (
 )  # fmt: skip
 
 
-def _search_engines(file: Subject) -> dict[Rules, list[Crawler]]:
+def _search_engines(file: LintedFile) -> dict[Rules, list[Crawler]]:
     engines = (c for c in file.readers if c.purpose is Purpose.SEARCH and not c.retired)
     alike = grouped(engines, lambda crawler: crawler.read(file.robots).matcher).values()
     return {some[0].read(file.robots): some for some in alike}
@@ -36,7 +36,7 @@ def _has_giant(crawlers: list[Crawler]) -> bool:
 
 
 @lint_rule("RB306", Severity.WARNING, _ALL + "Disallow: /\n")
-def closed_to_search(file: Subject) -> Iterator[Problem]:
+def closed_to_search(file: LintedFile) -> Iterator[Problem]:
     """The whole site is closed to search engines.
 
     This is right for a staging site and ruinous when that file reaches production. It is a note
@@ -61,7 +61,7 @@ def closed_to_search(file: Subject) -> Iterator[Problem]:
         )
 
 
-def _runs_into(file: Subject, line: int) -> bool:
+def _runs_into(file: LintedFile, line: int) -> bool:
     """Whether RB301 has said already why this rule reaches too far."""
     group = file.group_at.get(line)
     return group is not None and any(
@@ -70,7 +70,7 @@ def _runs_into(file: Subject, line: int) -> bool:
 
 
 @lint_rule("RB307", Severity.WARNING, _ALL + "Disallow: /*.css$\n")
-def assets_closed(file: Subject) -> Iterator[Problem]:
+def assets_closed(file: LintedFile) -> Iterator[Problem]:
     """Styles or scripts are closed to search engines, which then cannot see pages as people do.
 
     The usual places are tried. `crawlwise crawl --as Googlebot` finds those of your own site.

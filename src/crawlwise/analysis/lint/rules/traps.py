@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from crawlwise.analysis.access import Access, samples
-from crawlwise.analysis.compare import BUDGET, compare
+from crawlwise.analysis.check.access import Access, samples
+from crawlwise.analysis.equivalence.compare import BUDGET, compare
+from crawlwise.analysis.equivalence.overlaps import Budget
 from crawlwise.analysis.lint.findings import Fix, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, Scope, is_major, quoted
 from crawlwise.analysis.lint.registry import lint_rule
-from crawlwise.analysis.lint.subject import Scope, Subject, is_major, quoted
-from crawlwise.analysis.overlaps import Budget
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.catalogue import named
 from crawlwise.robots.groups import Group
@@ -29,7 +29,7 @@ _ALL = "User-agent: *\n"
     _ALL + "Crawl-delay: 5\n\nUser-agent: GPTBot\nDisallow: /\n",
     Scope.MISTAKE,
 )
-def group_runs_on(file: Subject) -> Iterator[Problem]:
+def group_runs_on(file: LintedFile) -> Iterator[Problem]:
     """A group with no rule runs on into the next one, and gets that one's rules.
 
     Only Allow and Disallow end a run of User-agent lines. A Crawl-delay, a Content-Signal or a
@@ -75,7 +75,7 @@ def _runs_without_rules(group: Group) -> Iterator[tuple[list[Record], Record]]:
 
 
 @lint_rule("RB302", Severity.ERROR, _ALL + "Allow: /\n\n" + _ALL + "Disallow: /\n", Scope.MISTAKE)
-def allow_cancels_disallow(file: Subject) -> Iterator[Problem]:
+def allow_cancels_disallow(file: LintedFile) -> Iterator[Problem]:
     """`Allow: /` cancels `Disallow: /` for the same crawler.
 
     Groups with one name are merged, and Allow wins a tie. A CDN that puts its own block before
@@ -98,7 +98,7 @@ def allow_cancels_disallow(file: Subject) -> Iterator[Problem]:
 @lint_rule(
     "RB303", Severity.WARNING, _ALL + "Disallow: /cart\n\nUser-agent: Googlebot\nDisallow: /tmp\n"
 )
-def group_does_not_inherit(file: Subject) -> Iterator[Problem]:
+def group_does_not_inherit(file: LintedFile) -> Iterator[Problem]:
     """A named group lacks rules of the `*` group.
 
     A crawler that finds its name ignores `*` altogether. Nothing is reported where the group says
@@ -143,7 +143,7 @@ def _shares(rules: Rules, star: Rules) -> bool:
 
 
 @lint_rule("RB304", Severity.WARNING, "User-agent: Googlebot\nDisallow: /\n")
-def follows_another_group(file: Subject) -> Iterator[Problem]:
+def follows_another_group(file: LintedFile) -> Iterator[Problem]:
     """Applebot follows Googlebot's group when it has none of its own.
 
     This is a warning where the group closes the whole site, and a note otherwise.
@@ -172,7 +172,7 @@ def follows_another_group(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB305", Severity.INFO, _ALL + "Disallow: /cart\n")
-def ignores_star_group(file: Subject) -> Iterator[Problem]:
+def ignores_star_group(file: LintedFile) -> Iterator[Problem]:
     """AdsBot-Google and a few others ignore the `*` group, and obey only their own name."""
     star = file.standard()
     free = [c for c in file.readers if STAR not in c.tokens and not c.read(file.robots).addresses]
@@ -187,7 +187,7 @@ def ignores_star_group(file: Subject) -> Iterator[Problem]:
 
 
 @lint_rule("RB308", Severity.WARNING, "User-agent: FeedFetcher-Google\nDisallow: /\n")
-def fetcher_ignores_rules(file: Subject) -> Iterator[Problem]:
+def fetcher_ignores_rules(file: LintedFile) -> Iterator[Problem]:
     """A rule is aimed at a fetcher that says, or is reported, to ignore robots.txt.
 
     It is a note where the fetcher only may ignore it.

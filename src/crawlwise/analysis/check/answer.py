@@ -1,0 +1,131 @@
+"""One crawler's answer to `check`, with all that is needed to tell why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from crawlwise.analysis.check.access import Access
+from crawlwise.crawlers.crawler import Crawler
+from crawlwise.crawlers.delay import Delay
+from crawlwise.crawlers.facts import Fact, Grade, weakest
+from crawlwise.crawlers.topics import TITLES
+from crawlwise.robots.names import STAR
+from crawlwise.robots.rules import Rules
+from crawlwise.robots.verdict import Verdict
+from crawlwise.text import shorten
+
+_QUIRKS = {
+    ("wildcards", "no"): "it has no wildcards",
+    ("allow", "no"): "it does not know Allow",
+    ("precedence", "first"): "the first matching line wins",
+    ("precedence", "longest without * and $"): "* and $ add no length",
+    ("repeats", "first"): "it reads only the first group that fits",
+    ("names", "contains the token"): "a name need only contain its token",
+    ("names", "part of the token"): "a name need only be part of its token",
+    ("names", "start of a word"): "a name need only start its token",
+    ("group-end", "any field"): "any field ends a run of names",
+    ("group-end", "a blank line"): "a blank line ends a group",
+    ("group-end", "an empty line"): "an empty line or a Crawl-delay ends a group",
+    ("encoding", "as written"): "it compares percent-escapes as written",
+    ("leniency", "typos and index pages"): "it forgives typos and reads index.html as its folder",
+    ("byte-order-mark", "not read"): "a byte order mark spoils the file's start",
+    ("empty-disallow", "allows all"): "an empty rule allows everything",
+    ("size", "first 500 KiB"): "it reads only the first 500 KiB",
+}
+_CAVEATS = {
+    "sometimes": "it does not always obey",
+    "unknown": "whether it obeys is not known",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """For a URL it has a `verdict`. For the whole site it has an `access`."""
+
+    crawler: Crawler
+    rules: Rules
+    delay: Delay
+    facts: tuple[Fact, ...]
+    """The facts that the answer relies on."""
+    departs: bool
+    """Whether a reader that keeps to RFC 9309 would answer otherwise."""
+    verdict: Verdict | None = None
+    access: Access | None = None
+
+    @property
+    def file_allows(self) -> bool | None:
+        """What the file says to this crawler; None for a site that is partly closed."""
+        if self.verdict is not None:
+            return self.verdict.allowed
+        return None if self.access is Access.PARTLY_CLOSED else self.access is Access.OPEN
+
+    @property
+    def allowed(self) -> bool | None:
+        """As `file_allows`, but true for a fetcher that does not read robots.txt."""
+        return True if self.crawler.obeys == "no" else self.file_allows
+
+    @property
+    def evidence(self) -> Grade:
+        return weakest(fact.grade for fact in self.facts)
+
+    @cached_property
+    def group_reason(self) -> str:
+        """Which group the crawler used, and why that one."""
+        token = self.rules.token
+        lines = list(dict.fromkeys(group.agents[0][0] for _, group in self.rules.addresses))
+        if self.crawler.obeys == "no":
+            return "it does not read robots.txt"
+        if token is None:
+            if self.rules.overruled:
+                return ""
+            return (
+                "no group addresses it" if STAR in self.crawler.tokens else "it ignores the * group"
+            )
+        where = f"line{'s' * (len(lines) > 1)} {shorten(', '.join(map(str, lines)), 24)}"
+        if token == STAR:
+            return f"the * group ({where}), as no group names it"
+        if token == self.crawler.tokens[0]:
+            return f"its own group ({where})"
+        return f"the {token} group ({where}), as it has none of its own"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The crawler's habits that made the difference, and doubts about its obedience."""
+        keys = [(fact.topic, fact.value) for fact in self.facts if isinstance(fact.value, str)]
+        notes = [_QUIRKS[key] for key in keys if key in _QUIRKS and self.departs]
+        if self.file_allows is not True and self.crawler.obeys in _CAVEATS:
+            notes.append(_CAVEATS[self.crawler.obeys])
+        return tuple(notes)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return tuple(
+            TITLES[fact.topic].lower() for fact in self.facts if fact.grade is Grade.ASSUMED
+        )
+
+    def to_json(self, url: str | None) -> dict[str, object]:
+        return {"url": url, **self._json}
+
+    @cached_property
+    def _json(self) -> dict[str, object]:
+        verdict = self.verdict if self.crawler.obeys != "no" else None
+        access = Access.OPEN if self.access and self.allowed else self.access
+        return {
+            "crawler": self.crawler.name,
+            "allowed": self.allowed,
+            "line": verdict.line if verdict is not None else None,
+            "evidence": str(self.evidence),
+            **self.delay.to_json(),
+            "access": str(access) if access else None,
+            "reason": str(verdict.reason) if verdict is not None else None,
+            "rule": verdict.rule.text if verdict is not None and verdict.rule else None,
+            "group": self.rules.token,
+            "group_lines": list(self.rules.group_lines),
+            "group_reason": self.group_reason,
+            "dialect": self.rules.dialect.name,
+            "obeys": self.crawler.obeys,
+            "file_allows": self.file_allows,
+            "notes": list(self.notes),
+            "relies_on": [fact.topic for fact in self.facts],
+        }

@@ -1,0 +1,143 @@
+"""What each crawler will do with a file: the main job."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from crawlwise.analysis.check.access import Access, Samples, samples
+from crawlwise.analysis.check.answer import Answer
+from crawlwise.analysis.check.notices import notices
+from crawlwise.crawlers import catalogue
+from crawlwise.crawlers.crawler import Crawler
+from crawlwise.crawlers.evidence import Doubts
+from crawlwise.robots.dialects import DIALECTS
+from crawlwise.robots.file import RobotsFile
+from crawlwise.robots.matcher import Matcher
+from crawlwise.robots.records import OTHER_FIELDS, Key
+from crawlwise.robots.rules import Rules
+from crawlwise.robots.spelling import on_the_wire, path_of
+
+_FEW_URLS = 200
+_LONGEST_SAMPLE = 4096
+_PLAIN_START = re.compile(r"/(?!/)[A-Za-z0-9_/-]*").match
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    rows: tuple[tuple[str | None, tuple[Answer, ...]], ...]
+    """Each URL, or None for the whole site, with its answers. URLs that fare alike share them."""
+    warnings: tuple[str, ...]
+    fields: tuple[tuple[int, Key, str], ...]
+    """The lines that are neither names, rules nor Crawl-delay."""
+
+    def results(self) -> Iterator[dict[str, object]]:
+        return (answer.to_json(url) for url, answers in self.rows for answer in answers)
+
+    def details(self) -> dict[str, object]:
+        fields = [{"line": n, "field": str(key), "value": value} for n, key, value in self.fields]
+        sitemaps = [value for _, key, value in self.fields if key is Key.SITEMAP]
+        return {"warnings": list(self.warnings), "sitemaps": sitemaps, "fields": fields}
+
+    def to_json(self) -> dict[str, object]:
+        return {"results": list(self.results()), **self.details()}
+
+
+def check(robots: RobotsFile, urls: Sequence[str] = (), crawlers: Sequence[Crawler] = ()) -> Report:
+    """Judge `urls`, or with none the whole site, for `crawlers` or else the whole catalogue."""
+    crawlers = crawlers or catalogue.crawlers()
+    rows: tuple[tuple[str | None, tuple[Answer, ...]], ...]
+    if urls:
+        judge = _Judge(_narrowed(robots, urls), crawlers)
+        rows = tuple((url, judge.answers(url)) for url in urls)
+    else:
+        rows = ((None, _summaries(robots, crawlers)),)
+    records = robots.records() if robots.has_text else []
+    fields = tuple(record for record in records if record[1] in OTHER_FIELDS and record[2])
+    return Report(rows, tuple(notices(robots, crawlers)), fields)
+
+
+class _Judge:
+    """Asks each distinct reading once for a URL, and builds answers once for each outcome."""
+
+    def __init__(self, robots: RobotsFile, crawlers: Sequence[Crawler]) -> None:
+        self._crawlers = [(each, Doubts(robots, each), each.delay(robots)) for each in crawlers]
+        self._own = {doubts.rules.matcher: doubts.rules for _, doubts, _ in self._crawlers}
+        self._all = {
+            rules.matcher: rules
+            for _, doubts, _ in self._crawlers
+            for rules in (doubts.rules, doubts.standard, *(other for _, other in doubts.readings))
+        }
+        self._known: dict[object, tuple[Answer, ...]] = {}
+
+    def answers(self, url: str) -> tuple[Answer, ...]:
+        allowed = {matcher: rules.allows(url) for matcher, rules in self._all.items()}
+        winners = (m.winner(rules.dialect.spelling.target(url)) for m, rules in self._own.items())
+        outcome = (*allowed.values(), *winners)
+        if outcome not in self._known:
+            self._known[outcome] = tuple(
+                Answer(
+                    crawler=crawler,
+                    rules=doubts.rules,
+                    delay=delay,
+                    facts=doubts.relied_on(lambda rules: allowed[rules.matcher]),
+                    departs=doubts.departs(lambda rules: allowed[rules.matcher]),
+                    verdict=doubts.rules.explain(url),
+                )
+                for crawler, doubts, delay in self._crawlers
+            )
+        return self._known[outcome]
+
+
+def _summaries(robots: RobotsFile, crawlers: Sequence[Crawler]) -> tuple[Answer, ...]:
+    readings = {each: each.read(robots) for each in crawlers}
+    distinct = {rules.matcher: rules for rules in readings.values()}
+    found: dict[Matcher, Samples] = {matcher: samples(rules) for matcher, rules in distinct.items()}
+    sampled = {url for each in found.values() for url in (each.allowed, each.blocked) if url}
+    urls = sorted(url for url in sampled if len(url) <= _LONGEST_SAMPLE)[:_FEW_URLS]
+    narrow = _narrowed(robots, urls)
+    answers = []
+    for crawler, rules in readings.items():
+        own = found[rules.matcher]
+        # That it is partly closed rests on two URLs; that it is open or closed rests on all.
+        tried = [
+            url
+            for url in urls
+            if url in (own.allowed, own.blocked) or own.access != Access.PARTLY_CLOSED
+        ]
+        doubts, question = Doubts(narrow, crawler), partial(_verdicts, tried)
+        answers.append(
+            Answer(
+                crawler=crawler,
+                rules=rules,
+                delay=crawler.delay(robots),
+                facts=doubts.relied_on(question),
+                departs=doubts.departs(question),
+                access=own.access,
+            )
+        )
+    return tuple(answers)
+
+
+def _verdicts(urls: Sequence[str], rules: Rules) -> list[bool]:
+    return [rules.allows(url) for url in urls]
+
+
+def _narrowed(robots: RobotsFile, urls: Sequence[str]) -> RobotsFile:
+    """Grading compiles a file in a hundred ways, so first drop rules that no reader can apply."""
+    return robots.narrowed(_might_match(urls)) if len(urls) <= _FEW_URLS else robots
+
+
+def _might_match(urls: Sequence[str]) -> Callable[[str], bool]:
+    spellings = {dialect.spelling for dialect in DIALECTS.values()}
+    paths = {spelling.target(url) for url in urls for spelling in spellings}
+    paths |= {on_the_wire(path_of(url)) for url in urls}
+    starts = {path[:size] for path in paths for size in range(min(len(path), 100) + 1)}
+
+    def matters(value: str) -> bool:
+        start = _PLAIN_START(value)
+        return not start or start[0][:100] in starts or "index.htm" in value or "%" in value
+
+    return matters

@@ -1,0 +1,1 @@
+"""Reasoning over all URLs: whether two sets of rules can ever give different verdicts."""

@@ -1,0 +1,91 @@
+"""Rules on which no verdict depends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+from crawlwise.analysis.equivalence.ordering import conflicts
+from crawlwise.analysis.equivalence.overlaps import (
+    Budget,
+    BudgetSpentError,
+    most_general,
+    overlaps,
+    shapes,
+)
+from crawlwise.robots.compiling import literal_prefix
+from crawlwise.robots.matcher import Glob
+from crawlwise.robots.prefixes import PrefixIndex
+from crawlwise.robots.verdict import Rule
+
+
+def idle_rules(rules: list[Rule], budget: Budget) -> dict[Rule, Rule | None]:
+    """Rules that can all be deleted together, each with the rule that decides in its place.
+
+    `rules` has the strongest first. One is needed if it wins some path where the runner-up, or
+    the default, says the opposite. Rules that the budget does not reach count as needed.
+    """
+    search = _Search(rules, budget)
+    with suppress(BudgetSpentError):
+        search.run()
+    return {
+        rules[rank]: None if other is None else rules[other]
+        for rank, other in search.idle.items()
+        if other is None or rules[other].line
+    }
+
+
+class _Search:
+    def __init__(self, rules: list[Rule], budget: Budget) -> None:
+        self.idle: dict[int, int | None] = {}
+        self._rules = rules
+        self._budget = budget
+        self._index = PrefixIndex([literal_prefix(rule.pattern) for rule in rules])
+
+    def run(self) -> None:
+        pairs = conflicts(self._rules)
+        if pairs is None:
+            return
+        beaten: dict[int, set[int]] = {}
+        for pair in pairs:
+            beaten.setdefault(min(pair), set()).add(max(pair))
+        # Those that never win go first, so that the rule which beats one is not idle for that.
+        doubtful = []
+        for rank, rule in enumerate(self._rules):
+            tops = [self._top_two(most_general(shape)) for shape in shapes(rule.pattern)]
+            if not (rule.line and tops):
+                continue
+            if all(top[0] != rank for top in tops):
+                self.idle[rank] = tops[0][0]
+            elif rule.allow or [rank] not in tops:
+                doubtful.append(rank)
+        for rank in doubtful:
+            contests = map(self._top_two, self._contested(rank, beaten.get(rank, set())))
+            if not any(top[0] == rank and self._changes(top) for top in contests):
+                top = self._top_two(next(self._contested(rank, set())))
+                self.idle[rank] = next((other for other in top if other != rank), None)
+
+    def _changes(self, top: list[int]) -> bool:
+        without = self._rules[top[1]].allow if top[1:] else True
+        return without != self._rules[top[0]].allow
+
+    def _contested(self, rank: int, rivals: set[int]) -> Iterator[str]:
+        for shape in shapes(self._rules[rank].pattern):
+            yield most_general(shape)
+            for rival in sorted(rivals):
+                for other in shapes(self._rules[rival].pattern):
+                    yield from overlaps(shape, other, self._budget)
+
+    def _top_two(self, path: str) -> list[int]:
+        candidates = self._index.starting(path)
+        self._budget.spend(len(candidates))
+        return list(islice((rank for rank in candidates if self._matches(rank, path)), 2))
+
+    def _matches(self, rank: int, path: str) -> bool:
+        pattern = self._rules[rank].pattern
+        return rank not in self.idle and _glob(pattern).matches(path)
+
+
+_glob = lru_cache(maxsize=4096)(Glob.of)

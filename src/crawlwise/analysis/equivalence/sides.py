@@ -1,0 +1,167 @@
+"""One side of a comparison: its rules as sets of paths, and the pairs of them that can disagree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from crawlwise.analysis.equivalence.examples import ORIGIN
+from crawlwise.analysis.equivalence.overlaps import GAP, Budget, escapes, most_general, shapes
+from crawlwise.robots.matcher import Glob
+from crawlwise.robots.prefixes import PrefixIndex
+from crawlwise.robots.rules import Rules
+from crawlwise.robots.spelling import RFC, on_the_wire
+from crawlwise.robots.verdict import Rule
+
+DEFAULT = Rule(0, True, "", "/")
+"""What decides when no rule matches."""
+
+_MARKER = "zqjxzq"
+_STIFF = " without backtracking"
+
+
+class Entry(NamedTuple):
+    key: str
+    """Entries with one key match the same paths, on either side."""
+    start: str
+    shape: str
+    rule: Rule
+
+
+class Side:
+    """With `own_spelling` the rules stay as the dialect spells them; otherwise as URLs do."""
+
+    def __init__(self, rules: Rules, own_spelling: bool) -> None:
+        self.rules = rules
+        self.own_spelling = own_spelling
+        entries: dict[str, Entry] = {}
+        plain = rules.dialect.spelling.plain_pattern
+        for rule in (*rules.matcher.rules, DEFAULT):
+            pattern = rule[3]
+            if "*" not in pattern and plain(pattern):  # most rules
+                if (key := pattern + "*") not in entries:
+                    entries[key] = Entry(key, pattern, key, rule)
+                continue
+            mark = _STIFF if self.cannot_backtrack(rule) else ""
+            for shape in (shape for form in self._forms(rule) for shape in shapes(form)):
+                entries.setdefault(
+                    shape + mark, Entry(shape + mark, shape.partition("*")[0], shape, rule)
+                )
+        self._hidden: dict[str, bool] = {}
+        self.entries = list(entries.values())
+        self.ranks = {key: rank for rank, key in enumerate(entries)}
+
+    def winner(self, path: str) -> Rule:
+        return (
+            self.rules.matcher.winner(path if self.own_spelling else self._spelt(path)) or DEFAULT
+        )
+
+    def outranks(self, key: str, entry: Entry) -> bool:
+        rank = self.ranks[entry.key]
+        return self.ranks.get(key, rank) < rank
+
+    def hides(self, entry: Entry) -> bool:
+        """Whether another rule wins the entry's most general path, and so all of its paths."""
+        if entry.key not in self._hidden:
+            sure = self.own_spelling and self.rules.matcher.backtracks
+            self._hidden[entry.key] = sure and self.winner(most_general(entry.shape)) != entry.rule
+        return self._hidden[entry.key]
+
+    def cannot_backtrack(self, rule: Rule) -> bool:
+        """Whether the rule misses paths that it would match with backtracking."""
+        return not self.rules.matcher.backtracks and bool(escapes(rule.pattern))
+
+    def paths_missed_by(self, rule: Rule, entry: Entry) -> list[str]:
+        """The shapes that a stiff rule above `entry` misses."""
+        if not (
+            self.cannot_backtrack(rule) and self.outranks(shapes(rule.pattern)[0] + _STIFF, entry)
+        ):
+            return []
+        return [shape for form in self._forms(rule) for shape in escapes(form)]
+
+    def _forms(self, rule: Rule) -> list[str]:
+        """The spellings of the rule's pattern that URLs can have."""
+        pattern, spelling = rule.pattern, self.rules.dialect.spelling
+        if spelling.plain_pattern(pattern):
+            return [pattern]
+        if self.own_spelling:
+            blanks = set(re.findall("[^!-~]", pattern))
+            return [pattern] if all(c in spelling.target(f"/x{c}x") for c in blanks) else []
+        anchor = "$" if pattern.endswith("$") else ""
+        written = on_the_wire(rule.value)
+        if not self.rules.dialect.wildcards:
+            written = written.replace("*", "%2A").replace("$", "%24")
+        canonical = "*".join(map(RFC.literal, written.removesuffix(anchor).split("*"))) + anchor
+        glob = Glob.of(pattern)
+        return [
+            form
+            for form in dict.fromkeys((written, canonical, _without_new_escapes(pattern, written)))
+            if (some := shapes(form))
+            and all(glob.matches(self._spelt(most_general(shape))) for shape in some)
+        ]
+
+    def _spelt(self, path: str) -> str:
+        target = self.rules.dialect.spelling.target(ORIGIN + path.replace(GAP, _MARKER))
+        return target.replace(_MARKER, GAP)
+
+
+def _without_new_escapes(pattern: str, written: str) -> str:
+    """urllib spells `?` as `%3F`, which is neither canonical nor the file's own spelling."""
+    return re.sub(
+        r"%(?!2[0345A]|7F)[2-7][0-9A-F]",
+        lambda escape: escape[0] if escape[0] in written.upper() else unquote(escape[0]),
+        pattern,
+    )
+
+
+def rival_pairs(old: Side, new: Side, budget: Budget) -> Iterator[tuple[Entry, Entry]]:
+    """Entries with opposite verdicts that might each win one same path on their own side.
+
+    They come in file order and with the broadest partner first, which gives the plainest example.
+    """
+    kept = _unchanged(old, new)
+    for side, other in ((old, new), (new, old)):
+        changed = _Partners([entry for entry in other.entries if entry.key not in kept])
+        everyone = _Partners(other.entries)
+        in_play = [e for e in side.entries if e.key not in kept or changed.may_meet(e)]
+        for entry in sorted(in_play, key=lambda each: (each.rule.line, len(each.shape))):
+            for partner in (changed if entry.key in kept else everyone).above(entry):
+                budget.spend()
+                if side is new and partner.start == entry.start:
+                    continue  # met from the other side
+                if not (side.outranks(partner.key, entry) or other.outranks(entry.key, partner)):
+                    yield (entry, partner) if side is old else (partner, entry)
+
+
+def _unchanged(old: Side, new: Side) -> set[str]:
+    """Keys that both sides hold with one verdict and in one order. No two of them can disagree."""
+    kept = set()
+    highest = {True: -1, False: -1}
+    for key, _, _, (_, allow, _, _) in old.entries:
+        rank = new.ranks.get(key, -1)
+        if rank > highest[not allow] and new.entries[rank].rule.allow == allow:
+            kept.add(key)
+            if rank > highest[allow]:
+                highest[allow] = rank
+    return kept
+
+
+class _Partners:
+    def __init__(self, entries: list[Entry]) -> None:
+        self._entries = {
+            allow: [e for e in entries if e.rule.allow == allow] for allow in (True, False)
+        }
+        self._indexes = {
+            allow: PrefixIndex([entry.start for entry in some])
+            for allow, some in self._entries.items()
+        }
+
+    def may_meet(self, entry: Entry) -> bool:
+        return self._indexes[not entry.rule.allow].node(entry.start) > 0
+
+    def above(self, entry: Entry) -> list[Entry]:
+        """The opposite entries whose start is a prefix of this one's, the weakest first."""
+        entries, index = self._entries[not entry.rule.allow], self._indexes[not entry.rule.allow]
+        return [entries[position] for position in reversed(index.starting(entry.start))]

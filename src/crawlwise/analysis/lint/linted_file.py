@@ -1,0 +1,126 @@
+"""A file under lint, with the views of it that several rules need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cached_property
+
+from crawlwise.analysis.lint.findings import Fix, Problem
+from crawlwise.analysis.portability import Portability, portability
+from crawlwise.crawlers import catalogue
+from crawlwise.crawlers.crawler import Crawler, Purpose
+from crawlwise.robots.dialects import RFC_9309
+from crawlwise.robots.file import RobotsFile
+from crawlwise.robots.groups import Group
+from crawlwise.robots.names import STAR
+from crawlwise.robots.records import RULE_KEYS, Key, Record
+from crawlwise.robots.rules import Rules
+from crawlwise.text import shorten
+
+_MAJOR = (Purpose.SEARCH, Purpose.AI_TRAINING, Purpose.AI_SEARCH)
+
+
+class Scope(Enum):
+    """What a rule's problems say of their lines, for the rules that run after it."""
+
+    MISREAD = auto()
+    MISTAKE = auto()
+    IDLE = auto()
+    REMARK = auto()
+
+
+def is_major(crawler: Crawler) -> bool:
+    """A current search or AI crawler: only their habits are worth a warning."""
+    return crawler.purpose in _MAJOR and not crawler.retired
+
+
+def quoted(text: str) -> str:
+    return f"`{shorten(text.strip(), 60)}`"
+
+
+class LintedFile:
+    def __init__(self, robots: RobotsFile) -> None:
+        self.robots = robots
+        self.records = robots.records()
+        self.groups = robots.groups()
+        self.readers = [each for each in catalogue.crawlers() if each.obeys != "no"]
+        self.explained: set[int] = set()
+        """Lines on which an earlier rule has remarked. One cause gives one finding."""
+        self.mistakes: set[int] = set()
+        """Those of them that are plainly wrong, on which readers are bound to disagree."""
+        self.misread: set[int] = set()
+        """Those of them that are not read as the field that was meant."""
+
+    def take_note(self, problems: Iterable[Problem], scope: Scope) -> None:
+        if scope is Scope.REMARK:
+            return
+        lines = {line for problem in problems for line in (problem.line, *problem.explains)}
+        self.explained |= lines
+        if scope is not Scope.IDLE:
+            self.mistakes |= lines
+        if scope is Scope.MISREAD:
+            self.misread |= lines
+
+    def text(self, line: int) -> str:
+        return self.robots.lines[line - 1]
+
+    def fields(self, *keys: Key) -> Iterator[Record]:
+        """The records with these keys on which nothing has been said."""
+        return (r for r in self.records if r[1] in keys and r[0] not in self.explained)
+
+    def paths(self) -> Iterator[Record]:
+        return (record for record in self.fields(*RULE_KEYS) if record[2])
+
+    def column(self, record: Record) -> int:
+        """Where the record's value starts."""
+        text = self.text(record[0])
+        return text.find(record[2], text.find(":") + 1) + 1
+
+    def with_values(self, record: Record, *values: str, safe: bool = False) -> Fix:
+        """A fix that repeats the line for each new value. Its comment stays on the first."""
+        text, start = self.text(record[0]), self.column(record) - 1
+        rest = [text[start + len(record[2]) :], *[""] * len(values)]
+        return Fix(
+            {record[0]: [text[:start] + v + r for v, r in zip(values, rest, strict=False)]}, safe
+        )
+
+    def without(self, line: int) -> list[str]:
+        """What stays of a deleted line: its comment."""
+        _, mark, comment = self.text(line).partition("#")
+        return [mark + comment] if mark else []
+
+    def standard(self, token: str = STAR) -> Rules:
+        return self.robots.rules_for_chain(tuple(dict.fromkeys((token, STAR))), RFC_9309)
+
+    @cached_property
+    def rule_sets(self) -> list[Rules]:
+        """Each distinct set of rules that some name gets under RFC 9309."""
+        readings = (self.standard(name) for name in self.robots.names())
+        return list({rules.matcher: rules for rules in readings}.values())
+
+    @cached_property
+    def group_at(self) -> dict[int, Group]:
+        return {record[0]: group for group in self.groups for part in group for record in part}
+
+    def readers_of(self, line: int) -> list[str]:
+        """The catalogued crawlers that use the line's group, or else the names that it has."""
+        group = self.group_at.get(line)
+        if group is None:
+            return [each.name for each in self.readers]
+        if id(group) in self._readers:
+            return self._readers[id(group)]
+        return [record[2] for record in group.agents]
+
+    @cached_property
+    def _readers(self) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {}
+        for crawler in self.readers:
+            addresses = self.robots.rules_for_chain(crawler.tokens, RFC_9309).addresses
+            for key in {id(group) for _, group in addresses}:
+                found.setdefault(key, []).append(crawler.name)
+        return found
+
+    @cached_property
+    def portability(self) -> Portability:
+        return portability(self.robots)

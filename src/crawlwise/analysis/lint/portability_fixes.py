@@ -1,0 +1,73 @@
+"""Fixes for the causes of disagreement. Each claims to be safe, and is then held to that."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from crawlwise.analysis.equivalence.ordering import portable_order
+from crawlwise.analysis.lint.findings import Fix
+from crawlwise.analysis.lint.linted_file import LintedFile
+from crawlwise.robots.compiling import spell_patterns
+from crawlwise.robots.groups import Group
+from crawlwise.robots.records import Key
+from crawlwise.robots.spelling import RFC, needless_escapes_decoded
+from crawlwise.robots.verdict import Rule
+
+
+def reordered(file: LintedFile, line: int) -> Fix | None:
+    records = [record for record in file.group_at[line].rules if record[2]]
+    rules = [
+        Rule(n, key is Key.ALLOW, value, spell_patterns(value, RFC, True)[0])
+        for n, key, value in records
+    ]
+    blocks = [_with_comments_above(file, rule.line) for rule in rules]
+    edits: dict[int, list[str]] = {}
+    for place, index in enumerate(portable_order(rules)):
+        if place != index:
+            edits |= {number: [] for number in blocks[place]}
+            edits[rules[place].line] = [file.text(number) for number in blocks[index]]
+    return Fix(edits, safe=True) if edits else None
+
+
+def _with_comments_above(file: LintedFile, line: int) -> range:
+    start = line
+    while file.text(start - 1).lstrip().startswith("#"):
+        start -= 1
+    return range(start, line + 1)
+
+
+def blank_lines(file: LintedFile, group: Group) -> list[int]:
+    last = max(part[-1][0] for part in (group.agents, group.rules) if part)
+    return [line for line in range(group.agents[0][0], last) if not file.text(line).strip()]
+
+
+def without_blanks(file: LintedFile, line: int) -> Fix:
+    """Old readers will now see the whole group, so its order is mended too."""
+    edits: dict[int, Sequence[str]] = {}
+    for group in file.groups:
+        start = group.agents[0][0]
+        if start not in file.mistakes and (blanks := blank_lines(file, group)):
+            order = reordered(file, start)
+            edits |= {**dict.fromkeys(blanks, ()), **(order.edits if order else {})}
+    return Fix(edits, safe=True)
+
+
+def respelt(file: LintedFile, line: int) -> Fix | None:
+    rules = file.group_at[line].rules
+    edits: dict[int, Sequence[str]] = {}
+    for record in rules:
+        spaced = record[2].replace(" ", "%20")
+        plain = needless_escapes_decoded(spaced)
+        values = (
+            [spaced]
+            if plain == spaced or any(r[1:] == (record[1], plain) for r in rules)
+            else [spaced, plain]
+        )
+        if values != [record[2]] and record[0] not in file.mistakes:
+            edits.update(file.with_values(record, *values).edits)
+    return Fix(edits, safe=True) if edits else None
+
+
+def without_empty_rule(file: LintedFile, line: int) -> Fix | None:
+    empty = any(record[0] == line and not record[2] for record in file.group_at[line].rules)
+    return Fix({line: file.without(line)}, safe=True) if empty else None

@@ -1,0 +1,104 @@
+"""From the departures of one cause to problems: at which line, and how grave."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from crawlwise.analysis.lint.findings import Fix, Problem, Severity
+from crawlwise.analysis.lint.linted_file import LintedFile, is_major
+from crawlwise.analysis.lint.portability_fixes import blank_lines
+from crawlwise.analysis.portability import Cause, Departure, plainest, told
+from crawlwise.crawlers.facts import Grade
+from crawlwise.robots.spelling import needless_escapes_decoded
+from crawlwise.text import grouped
+
+Locate = Callable[[LintedFile, Departure], int | None]
+
+
+Mend = Callable[[LintedFile, int], Fix | None]
+
+
+def _deciding_line(file: LintedFile, found: Departure) -> int | None:
+    return found.witness.before.line or found.witness.after.line
+
+
+def readers_line(file: LintedFile, found: Departure) -> int | None:
+    return found.witness.after.line or found.witness.before.line
+
+
+def problems_of(
+    file: LintedFile,
+    cause: Cause,
+    because: str,
+    cure: str,
+    *,
+    locate: Locate = _deciding_line,
+    mend: Mend | None = None,
+    may_warn: Callable[[Departure], bool] = lambda _: True,
+) -> Iterator[Problem]:
+    departures = [
+        each
+        for each in file.portability.departures.get(cause, [])
+        if not {each.witness.before.line, each.witness.after.line} & file.mistakes
+    ]
+    for line, here in grouped(departures, lambda each: locate(file, each)).items():
+        if line is None or line in file.mistakes:
+            continue
+        grave = [each for each in here if _is_grave(each) and may_warn(each)]
+        alike = plainest(grave or here)
+        alike += [
+            each for each in here if each.witness.url == alike[0].witness.url and each not in alike
+        ]
+        yield Problem(
+            line,
+            f"{because}: {told(alike)}.",
+            cure,
+            severity=Severity.WARNING if grave else Severity.INFO,
+            crawlers=list(dict.fromkeys(e.crawler.name for e in here if e.token is None))
+            or [e.token or "" for e in here[:1]],
+            url=alike[0].witness.url,
+            fix=mend(file, line) if mend else None,
+        )
+
+
+def _is_grave(found: Departure) -> bool:
+    founded = found.crawler.fact(found.topic).grade in (Grade.TESTED, Grade.DOCUMENTED)
+    return found.token is None and is_major(found.crawler) and founded
+
+
+def first_blank(file: LintedFile, found: Departure) -> int | None:
+    groups = (
+        group for _, group in found.standard.addresses if group.agents[0][0] not in file.mistakes
+    )
+    return next((line for group in groups for line in blank_lines(file, group)), None)
+
+
+def second_group(file: LintedFile, found: Departure) -> int | None:
+    read = found.rules.group_lines
+    return next(
+        (line for line in found.standard.group_lines if line not in read), None
+    ) or _deciding_line(file, found)
+
+
+def field_between(file: LintedFile, found: Departure) -> int | None:
+    lines = (
+        r[0]
+        for agent, g in found.standard.addresses
+        for r in g.others
+        if agent[0] < r[0] < g.agents[-1][0]
+    )
+    between = list(lines)
+    return between[0] if between and file.mistakes.isdisjoint(between) else None
+
+
+def is_needless(found: Departure) -> bool:
+    rule = found.witness.before.rule
+    return rule is not None and (
+        " " in rule.value or needless_escapes_decoded(rule.value) != rule.value
+    )
+
+
+def other_name(file: LintedFile, found: Departure) -> int | None:
+    sides = sorted((found.rules, found.standard), key=lambda rules: rules.token == "*")
+    differing = set(found.rules.group_lines) ^ set(found.standard.group_lines)
+    return next((line for rules in sides for line in rules.group_lines if line in differing), None)

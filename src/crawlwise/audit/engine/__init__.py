@@ -1,0 +1,1 @@
+"""Where an audit runs: DuckDB on one machine, or Dask on many."""

@@ -1,0 +1,144 @@
+"""A DuckDB database that keeps to a memory limit, spills to a folder and uses no network."""
+
+from __future__ import annotations
+
+import csv
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crawlwise.audit.logs.formats import literal
+from crawlwise.errors import InputError, needs_extra
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MEMORY_MB = 400
+_MB_PER_THREAD = 100
+
+Row = tuple[Any, ...]
+
+
+def thread_count(memory_mb: int) -> int:
+    """As many threads as there are cores, and memory for them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, memory_mb // _MB_PER_THREAD))
+
+
+class Database:
+    """One connection. Text from a log enters only through files and parameters, never as SQL."""
+
+    def __init__(self, connection: DuckDBPyConnection, folder: Path) -> None:
+        self._connection = connection
+        self.folder = folder
+
+    def run(self, sql: str, *parameters: object) -> None:
+        self._connection.execute(sql, parameters)
+
+    def one(self, sql: str, *parameters: object) -> Row:
+        return self._connection.execute(sql, parameters).fetchall()[0]
+
+    def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
+        """The result, streamed on a connection of its own so that other queries may run."""
+        with self._connection.cursor() as cursor:
+            cursor.execute(sql, parameters)
+            while batch := cursor.fetchmany(10_000):
+                yield from batch
+
+    def mapping(self, sql: str, *parameters: object) -> dict[Any, Any]:
+        """A result of two columns, by the first."""
+        return {row[0]: row[1] for row in self.rows(sql, *parameters)}
+
+    def put(self, table: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
+        """Make a table from Python rows, by way of a CSV file: far faster than INSERT.
+
+        An empty string is stored as NULL.
+        """
+        types = ", ".join(
+            f"{name}: '{kind}'" for name, kind in (each.split() for each in columns.split(","))
+        )
+        with self.scratch(".csv") as path:
+            with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
+            self.run(f"""
+                CREATE OR REPLACE TABLE {table} AS
+                FROM read_csv({literal(path)}, columns = {{{types}}}, header = false,
+                    auto_detect = false, delim = ',', quote = '"', escape = '"', new_line = '\\n',
+                    parallel = false, buffer_size = 4000000)
+            """)
+
+    def store(self, view: str, sql: str) -> None:
+        """Keep a large result on disk, where it takes none of the memory that queries need."""
+        path = literal(self.new_file(".parquet"))
+        self.run(f"COPY ({sql}) TO {path} (FORMAT parquet)")
+        self.run(f"CREATE OR REPLACE VIEW {view} AS FROM read_parquet({path})")
+
+    def store_in_turn(self, view: str, sql: str, key: str) -> None:
+        """As `store`, with the column `before`: the previous `time` with the same `key`.
+
+        A window partitioned by `key` needs each partition in memory. A sort can spill to disk,
+        and a window without partitions then streams through it in order.
+        """
+        self.store(
+            view,
+            f"""SELECT *, CASE WHEN lag({key}) OVER () = {key} THEN lag(time) OVER () END AS before
+                FROM (FROM ({sql}) ORDER BY {key}, time)""",
+        )
+
+    def new_file(self, suffix: str) -> Path:
+        """An empty file that lasts as long as the database."""
+        handle, name = tempfile.mkstemp(suffix, dir=self.folder)
+        os.close(handle)
+        return Path(name)
+
+    @contextmanager
+    def scratch(self, suffix: str) -> Iterator[Path]:
+        path = self.new_file(suffix)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    @contextmanager
+    def for_thread(self) -> Iterator[Database]:
+        """The same database, for another thread."""
+        with self._connection.cursor() as cursor:
+            yield Database(cursor, self.folder)
+
+
+@contextmanager
+def database(memory_mb: int = MEMORY_MB, threads: int | None = None) -> Iterator[Database]:
+    """A new database in a temporary folder, which is removed afterwards."""
+    with needs_extra("audit", "Auditing logs"):
+        import duckdb
+
+    with tempfile.TemporaryDirectory(prefix="crawlwise-") as folder:
+        settings: dict[str, Any] = {
+            "memory_limit": f"{memory_mb}MB",
+            "threads": threads or thread_count(memory_mb),
+            "temp_directory": str(Path(folder, "spill")),
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+        }
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+            try:
+                yield Database(connection, Path(folder))
+            except duckdb.OutOfMemoryException as error:
+                raise InputError(
+                    f"These logs need more than {memory_mb} MB of memory, or more room in "
+                    f"{tempfile.gettempdir()}. Raise --memory, or set TMPDIR to a larger disk."
+                ) from error
+            except duckdb.IOException as error:
+                raise InputError(
+                    f"Cannot use the temporary folder {folder} ({error}). "
+                    "Set TMPDIR to a disk with room."
+                ) from error
+            except RuntimeError as error:
+                # This is how DuckDB passes on Ctrl-C.
+                if str(error) == "Query interrupted":
+                    raise KeyboardInterrupt from None
+                raise

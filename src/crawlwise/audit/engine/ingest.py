@@ -1,0 +1,182 @@
+"""Reading a piece of a log into Parquet files of hits, with the same columns for every format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crawlwise.audit.engine.database import Database
+from crawlwise.audit.logs import unpacking
+from crawlwise.audit.logs.discovery import Piece
+from crawlwise.audit.logs.formats import COMBINED, LogFormat, literal
+from crawlwise.audit.logs.w3c_format import W3C_HEADER, w3c_format
+from crawlwise.errors import InputError
+from crawlwise.net.verify.proxies import client_address
+from crawlwise.net.verify.ranges import AddressSet
+
+EXAMPLES = 5
+
+_ASSETS = "css|m?js|png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|eot"
+_W3C_HEADER = re.compile(W3C_HEADER.pattern.encode(), re.MULTILINE | re.IGNORECASE)
+
+# Seconds since 1970. A bare number counts seconds, or thousandths of them and so on, by its size.
+_TIME = """coalesce(
+    epoch(try_strptime(time, '%d/%b/%Y:%H:%M:%S %z')),
+    CASE WHEN try_cast(time AS DOUBLE) BETWEEN 1e8 AND 1e19 THEN
+        CAST(time AS DOUBLE) / pow(1000, floor((log10(CAST(time AS DOUBLE)) - 8) / 3)) END,
+    epoch(try_cast(time AS TIMESTAMPTZ)),
+    epoch(try_strptime(time, ['%d/%b/%Y:%H:%M:%S.%f %z', '%d/%b/%Y:%H:%M:%S'])))"""
+# Without a port, brackets or the prefix that maps IPv4 into IPv6.
+_ADDRESS = r"""CASE WHEN contains(peer, ':') THEN regexp_replace(lower(peer),
+    '^\[?(?:::ffff:)?(\d+\.[\d.]+)\]?(?::\d+)?$|^\[(.*)\](?::\d+)?$', '\1\2') ELSE peer END"""
+_ORIGIN = "(?i)^https?://([^/?]*)"
+_HOST = f"""lower(CASE WHEN nullif(host, '-') <> '' THEN host
+    WHEN NOT starts_with(target, '/') THEN regexp_extract(target, '{_ORIGIN}', 1) END)"""
+_PATH = f"""CASE WHEN starts_with(target, '/') THEN target
+    WHEN regexp_matches(target, '{_ORIGIN}') THEN regexp_replace(target, '{_ORIGIN}/?', '/') END"""
+_AS_PERCENT = r"regexp_replace({}, '\\x([[:xdigit:]][[:xdigit:]])', '%\1', 'g')"
+_AGENT = rf"""CASE WHEN agent = '-' THEN '' WHEN contains(agent, '\x')
+    THEN coalesce(try(url_decode({_AS_PERCENT.format("replace(agent, '%', '%25')")})), agent)
+    ELSE agent END"""
+
+
+@dataclass(slots=True)
+class Ingested:
+    """What came of one piece. Line numbers count from the start of the piece."""
+
+    lines: int = 0
+    read: int = 0
+    malformed: int = 0
+    without_agent: int = 0
+    examples: list[tuple[int, str]] = field(default_factory=list)
+    damage: str | None = None
+    parts: list[Path] = field(default_factory=list)
+
+
+def load(
+    db: Database, piece: Piece, trusted: AddressSet, stopped: Callable[[], bool] = lambda: False
+) -> Ingested:
+    """Parse `piece`. Behind a `trusted` proxy, a hit's address is the forwarded one."""
+    loaded = Ingested()
+    try:
+        for format, chunk in _sections(piece):
+            if stopped():
+                break
+            unended = bool(chunk) and not chunk.endswith(b"\n")
+            lines = chunk.count(b"\n") + unended
+            # Cut off before its referrer, a combined line looks like a whole common one.
+            part = _parse(db, format, chunk, doubted=lines if unended and format == COMBINED else 0)
+            _count(db, part, loaded)
+            loaded.lines += lines
+            loaded.parts.append(_forward(db, part, trusted) if trusted else part)
+    except unpacking.DamagedFileError as error:
+        loaded.damage = str(error)
+    except InputError as error:
+        raise InputError(f"{piece.name} cannot be read: {error}.") from error
+    return loaded
+
+
+def hits_in(parts: list[Path]) -> str:
+    """SQL for the hits in `parts`, without the lines that could not be read."""
+    paths = ", ".join(map(literal, parts))
+    return f"""(
+        SELECT time, address, host, path, kind, status, bytes, referred, agent
+        FROM read_parquet([{paths}], hive_partitioning = false) WHERE fault IS NULL)"""
+
+
+def _sections(piece: Piece) -> Iterator[tuple[LogFormat, bytes]]:
+    """Chunks with their format, which in a W3C log changes wherever other fields are declared."""
+    format = piece.format
+    for raw in piece.chunks():
+        chunk, start = unpacking.tidy(raw, json=format.syntax == "json"), 0
+        for header in _W3C_HEADER.finditer(chunk) if format.syntax == "w3c" else ():
+            if (declared := w3c_format(header[1].decode())) != format:
+                yield format, chunk[start : header.start()]
+                format, start = declared, header.start()
+        yield format, chunk[start:]
+
+
+def _parse(db: Database, format: LogFormat, chunk: bytes, *, doubted: int) -> Path:
+    """The line with the number `doubted` is read only if it has a user agent."""
+    part = db.new_file(".parquet")
+    with db.scratch(".log") as text:
+        text.write_bytes(chunk)
+        lines = f"""(
+            FROM (
+                SELECT row_number() OVER () AS number, line
+                FROM read_csv({literal(text)}, columns = {{line: 'VARCHAR'}}, header = false,
+                    auto_detect = false, delim = {literal(unpacking.SEPARATOR)}, quote = '',
+                    escape = '', new_line = '\\n', parallel = false, buffer_size = 4000000))
+            WHERE NOT regexp_matches(line, '^\\s*(#|$)'))"""
+        hits = _hits(format.select(lines), doubted)
+        db.run(f"COPY ({hits}) TO {literal(part)} (FORMAT parquet, ROW_GROUP_SIZE 40960)")
+    return part
+
+
+def _hits(fields: str, doubted: int) -> str:
+    """`agent` is NULL where the log has no such field, and empty where none was sent."""
+    return rf"""
+        SELECT
+            CASE WHEN NOT whole THEN number END AS number,
+            CASE WHEN NOT whole THEN left(line, 300) END AS fault,
+            time, address, forwarded, status, bytes, referred, agent,
+            coalesce(CASE WHEN contains(host, ':') THEN regexp_replace(host, ':\d*$', '')
+                ELSE host END, '') AS host,
+            CASE WHEN contains(path, '\x') THEN {_AS_PERCENT.format("path")} ELSE path END AS path,
+            CASE WHEN path = '/robots.txt' OR starts_with(path, '/robots.txt?') THEN 'robots'
+                WHEN regexp_matches(split_part(path, '?', 1), '(?i)\.({_ASSETS})$') THEN 'asset'
+                WHEN path IS NOT NULL THEN 'page' END AS kind
+        FROM (
+            SELECT *, coalesce(time BETWEEN 1e8 AND 1e10 AND address <> ''
+                AND status BETWEEN 0 AND 999 AND (number <> {doubted} OR agent NOT NULL),
+                false) AS whole
+            FROM (
+                SELECT number, line, {_TIME} AS time, {_ADDRESS} AS address,
+                    nullif(nullif(forwarded, '-'), '') AS forwarded,
+                    {_HOST} AS host, {_PATH} AS path,
+                    CASE WHEN status = '-' THEN 0 ELSE try_cast(status AS SMALLINT) END AS status,
+                    greatest(coalesce(try_cast(bytes AS BIGINT), 0), 0) AS bytes,
+                    coalesce(referrer NOT IN ('-', ''), false) AS referred, {_AGENT} AS agent
+                FROM ({fields})))
+    """
+
+
+def _count(db: Database, part: Path, loaded: Ingested) -> None:
+    rows, malformed, without_agent = db.one(f"""
+        SELECT count(*), count(fault), count(*) FILTER (fault IS NULL AND agent IS NULL)
+        FROM read_parquet({literal(part)})
+    """)
+    if malformed and len(loaded.examples) < EXAMPLES:
+        faults = db.rows(f"""
+            SELECT number, fault FROM read_parquet({literal(part)}) WHERE fault IS NOT NULL
+            ORDER BY number LIMIT {EXAMPLES - len(loaded.examples)}
+        """)
+        loaded.examples += [(loaded.lines + number, text) for number, text in faults]
+    loaded.read += rows - malformed
+    loaded.malformed += malformed
+    loaded.without_agent += without_agent
+
+
+def _forward(db: Database, part: Path, trusted: AddressSet) -> Path:
+    """`part` again, with each client's own address in place of its proxy's."""
+    hits, table = f"read_parquet({literal(part)})", f'"routes of {part.stem}"'
+    routes = db.rows(f"""
+        SELECT DISTINCT address, forwarded FROM {hits} WHERE forwarded IS NOT NULL AND fault IS NULL
+    """)
+    db.put(
+        table,
+        "address VARCHAR, forwarded VARCHAR, client VARCHAR",
+        ((peer, header, client_address(peer, header, trusted)) for peer, header in routes),
+    )
+    result = db.new_file(".parquet")
+    db.run(f"""
+        COPY (
+            SELECT hit.* REPLACE (coalesce(client, hit.address) AS address)
+            FROM {hits} AS hit LEFT JOIN {table} USING (address, forwarded)
+        ) TO {literal(result)} (FORMAT parquet)
+    """)
+    db.run(f"DROP TABLE {table}")
+    part.unlink()
+    return result

@@ -1,0 +1,53 @@
+"""Where an audit runs. `Local` is one machine; `cluster.Cluster` does the same on many."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
+from typing import Protocol, TypeVar
+
+from crawlwise.audit.engine.database import Database
+from crawlwise.audit.engine.ingest import Ingested, load
+from crawlwise.audit.engine.shard import Shard, open_shard
+from crawlwise.audit.logs.discovery import Piece
+from crawlwise.net.verify.ranges import AddressSet
+
+T = TypeVar("T")
+
+
+class Engine(Protocol):
+    def load(self, pieces: Sequence[Piece], trusted: AddressSet) -> Generator[Ingested]:
+        """Read `pieces` into shards, and tell what came of each, in their order."""
+
+    def map(self, function: Callable[[Shard], T]) -> list[T]:
+        """What `function` makes of each shard."""
+
+
+class Local:
+    def __init__(self, db: Database, threads: int) -> None:
+        self._db = db
+        self._threads = threads
+        self._parts: list[Path] = []
+        self._shard: Shard | None = None
+
+    def load(self, pieces: Sequence[Piece], trusted: AddressSet) -> Generator[Ingested]:
+        stop = Event()
+
+        def read(piece: Piece) -> Ingested:
+            with self._db.for_thread() as db:
+                return load(db, piece, trusted, stop.is_set)
+
+        pool = ThreadPoolExecutor(self._threads)
+        try:
+            for loaded in pool.map(read, pieces):
+                self._parts += loaded.parts
+                yield loaded
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+    def map(self, function: Callable[[Shard], T]) -> list[T]:
+        self._shard = self._shard or open_shard(self._db, self._parts)
+        return [function(self._shard)]

@@ -1,0 +1,112 @@
+"""A shard: all the hits of some crawlers and browsers, in a database, ready to be analysed.
+
+Gaps and disguises depend only on the hits of one crawler or of one browser's user agent. So an
+audit can be cut along those lines, and on one machine it is simply a single shard.
+
+The views `crawls` and `visits` hold the hits of crawlers and of browsers.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from heapq import nsmallest
+from pathlib import Path
+
+from crawlwise.audit.engine.database import Database
+from crawlwise.audit.engine.ingest import hits_in
+from crawlwise.crawlers.identity import Identity, identify
+
+# A scraper that makes up a name for each request would otherwise make the report endless.
+MOST_BOTS = 2000
+
+GOVERNED = "(host = '' OR host IN (FROM hosts) OR NOT EXISTS (FROM hosts))"
+"""SQL for whether robots.txt applies to a hit, given the table `hosts`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    db: Database
+    identities: list[Identity]
+    """By the number in the column `crawler`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """What must be known of all shards before any is analysed."""
+
+    first: float
+    last: float
+    hosts: Counter[str]
+    assets: int
+    referrers: int
+    bots: int
+    busiest: list[tuple[bool, int, str]]
+    """Up to `MOST_BOTS` names, each after its rank: the catalogued first, then by hits."""
+    claims: list[tuple[int, str, str]]
+    """The hits, name and address of each claim to be a crawler that can be verified."""
+
+    def __add__(self, other: Overview) -> Overview:
+        return Overview(
+            first=min(self.first, other.first),
+            last=max(self.last, other.last),
+            hosts=self.hosts + other.hosts,
+            assets=self.assets + other.assets,
+            referrers=self.referrers + other.referrers,
+            bots=self.bots + other.bots,
+            busiest=nsmallest(MOST_BOTS, self.busiest + other.busiest),
+            claims=self.claims + other.claims,
+        )
+
+
+def open_shard(db: Database, parts: list[Path]) -> Shard:
+    """Identify each distinct user agent once."""
+    db.run(f"CREATE VIEW hits AS FROM {hits_in(parts)}")
+    numbers: dict[str, int] = {}
+    identities: list[Identity] = []
+
+    def number(agent: str) -> int | None:
+        if (identity := identify(agent)) is None:
+            return None
+        if identity.name not in numbers:
+            numbers[identity.name] = len(identities)
+            identities.append(identity)
+        return numbers[identity.name]
+
+    agents = db.rows("SELECT DISTINCT agent FROM hits WHERE agent IS NOT NULL ORDER BY agent")
+    db.put(
+        "agents",
+        "id INTEGER, agent VARCHAR, crawler INTEGER",
+        ((index, agent, number(agent)) for index, (agent,) in enumerate(agents)),
+    )
+    db.run("UPDATE agents SET agent = '' WHERE agent IS NULL")
+    db.run("""
+        CREATE VIEW crawls AS SELECT hits.* EXCLUDE (agent), id AS agent, crawler
+        FROM hits JOIN agents USING (agent) WHERE crawler IS NOT NULL
+    """)
+    db.run("""
+        CREATE VIEW visits AS SELECT hits.* EXCLUDE (agent), id AS browser
+        FROM hits JOIN agents USING (agent) WHERE crawler IS NULL
+    """)
+    return Shard(db, identities)
+
+
+def overview(shard: Shard, verifiable: frozenset[str]) -> Overview:
+    db = shard.db
+    first, last, assets, referrers = db.one("""
+        SELECT coalesce(min(time), 'inf'), coalesce(max(time), '-inf'),
+            count(*) FILTER (kind = 'asset'), count(*) FILTER (referred)
+        FROM hits
+    """)
+    hosts = Counter(db.mapping("SELECT host, count(*) FROM hits WHERE host <> '' GROUP BY ALL"))
+    numbers = [n for n, each in enumerate(shard.identities) if each.name.lower() in verifiable]
+    rows = db.rows(
+        """SELECT count(*), crawler, address FROM crawls
+           WHERE crawler IN (SELECT unnest(?::INTEGER[])) GROUP BY ALL""",
+        numbers,
+    )
+    claims = [(hits, shard.identities[number].name, address) for hits, number, address in rows]
+    tallies = db.rows("SELECT crawler, count(*) FROM crawls GROUP BY ALL")
+    bots = ((shard.identities[number], hits) for number, hits in tallies)
+    busiest = nsmallest(MOST_BOTS, ((bot.crawler is None, -hits, bot.name) for bot, hits in bots))
+    return Overview(first, last, hosts, assets, referrers, len(shard.identities), busiest, claims)

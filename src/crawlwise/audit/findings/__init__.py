@@ -1,0 +1,1 @@
+"""What the hits show: traffic, broken rules, pace and disguises."""

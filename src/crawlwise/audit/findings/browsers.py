@@ -1,0 +1,158 @@
+"""What each visitor did. A visitor is one browser's user agent at one address."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from crawlwise.audit.engine.database import Database
+from crawlwise.audit.engine.shard import GOVERNED, Shard
+from crawlwise.audit.findings.periods import periods
+from crawlwise.audit.history import Version
+from crawlwise.net.verify.ranges import Network
+
+FEW_PAGES = 5
+
+# The /16 or /32 that an address is in, as text: enough to set nearly all visitors aside in SQL.
+# CloudFront writes IPv6 with leading zeros.
+_BLOCK = r"regexp_extract(regexp_replace(address, '^(\w+:)0+(\w)', '\1\2'), '^[^.:]*[.:][^.:]*')"
+
+
+@dataclass(frozen=True, slots=True)
+class BrowserActivity:
+    browser: int
+    address: str
+    hits: int
+    first: float
+    last: float
+    robots: int
+    assets: int
+    pages: int
+    referred: int
+    distinct_pages: int
+    disallowed_pages: int
+    usual_gap: float
+    steady_gaps: int
+
+
+def blocks(network: Network) -> Iterator[str]:
+    """The values of `_BLOCK` for the addresses in `network`."""
+    width = 16 if network.version == 4 else 32
+    wide = width - 12 <= network.prefixlen < width
+    for each in network.subnets(new_prefix=width) if wide else [network]:
+        top = int(each[0]) >> (each.max_prefixlen - width)
+        if network.version == 4:
+            yield f"{top >> 8}.{top & 0xFF}"
+        else:
+            yield f"{top >> 16:x}:{top & 0xFFFF:x}"
+            if not top & 0xFFFF:
+                yield f"{top >> 16:x}:"
+
+
+def tally_visitors(db: Database) -> None:
+    """Make `visitors`, unless this shard has it already."""
+    if not db.one("SELECT count(*) FROM duckdb_views() WHERE view_name = 'visitors'")[0]:
+        db.store(
+            "visitors",
+            f"""SELECT browser, address, {_BLOCK} AS block, count(*) AS hits,
+                    min(time) AS first, max(time) AS last,
+                    count(*) FILTER (kind = 'robots') AS robots,
+                    count(*) FILTER (kind = 'asset') AS assets,
+                    count(*) FILTER (kind = 'page') AS pages,
+                    count(*) FILTER (kind = 'page' AND referred) AS referred
+                FROM visits GROUP BY browser, address""",
+        )
+
+
+def worth_looking_up(shard: Shard, near: Sequence[str], most: int) -> list[tuple[int, str]]:
+    """The browsers' addresses most likely to be a crawler's, each after its rank."""
+    tally_visitors(shard.db)
+    shard.db.put("near", "block VARCHAR", ((block,) for block in near))
+    rows = shard.db.rows(f"""
+        SELECT min(tier * 1_000_000_000_000 - hits) AS rank, address
+        FROM (
+            SELECT address, hits, CASE WHEN block IN (FROM near) THEN 0
+                WHEN robots > 0 THEN 1 WHEN assets = 0 THEN 2 ELSE 3 END AS tier
+            FROM visitors)
+        GROUP BY address ORDER BY rank, address LIMIT {most}
+    """)
+    return [(rank, address) for rank, address in rows]
+
+
+def browsers_at(shard: Shard, addresses: Sequence[str]) -> Counter[str]:
+    """How many different browsers loaded a page's assets from each of `addresses`."""
+    tally_visitors(shard.db)
+    shard.db.put("named", "address VARCHAR", ((address,) for address in addresses))
+    sql = "SELECT address, count(*) FROM visitors WHERE assets > 0 AND address IN (FROM named)"
+    return Counter(shard.db.mapping(f"{sql} GROUP BY ALL"))
+
+
+def notable_visitors(
+    db: Database, near: Iterable[str], named: Iterable[str], versions: Sequence[Version]
+) -> Iterator[BrowserActivity]:
+    """Those who fetched robots.txt or some pages, or are in the blocks `near`, or are `named`."""
+    db.put("near", "block VARCHAR", ((block,) for block in near))
+    db.put("named", "address VARCHAR", ((address,) for address in named))
+    # Someone who follows links and loads what the pages need is browsing.
+    db.run(f"""
+        CREATE TABLE busy AS SELECT row_number() OVER () AS visitor, browser, address FROM visitors
+        WHERE pages >= {FEW_PAGES} AND (assets = 0 OR referred * 2 < pages)
+    """)
+    db.store(
+        "walks",
+        f"""SELECT visitor, time, path, {GOVERNED} AS governed
+            FROM visits JOIN busy USING (browser, address) WHERE kind = 'page'""",
+    )
+    _mark_disallowed(db, versions)
+    _measure_walks(db)
+    for row in db.rows("""
+        SELECT browser, address, hits, first, last, robots, assets, pages, referred,
+            coalesce(distinct_pages, 0), coalesce(disallowed_pages, 0),
+            coalesce(usual_gap, 0), coalesce(steady_gaps, 0)
+        FROM visitors LEFT JOIN busy USING (browser, address)
+            LEFT JOIN ranges USING (visitor) LEFT JOIN rhythms USING (visitor)
+        WHERE robots > 0 OR visitor IS NOT NULL OR block IN (FROM near) OR address IN (FROM named)
+    """):
+        yield BrowserActivity(*row)
+
+
+def _mark_disallowed(db: Database, versions: Sequence[Version]) -> None:
+    """Make `closed`: the paths in `walks` that the `*` group disallowed, and when."""
+
+    def closed() -> Iterator[tuple[str, float, float]]:
+        first, last = db.one("SELECT coalesce(min(time), 0), coalesce(max(time), 0) FROM walks")
+        # A site that is closed to all crawlers is disallowed wherever a person goes.
+        rules = [
+            (period.current.own, period.span)
+            for period in periods(0, None, versions, first, last)
+            if period.current.own.allows("/")
+        ]
+        for (path,) in db.rows("SELECT DISTINCT path FROM walks WHERE governed") if rules else ():
+            yield from ((path, span.start, span.stop) for r, span in rules if not r.allows(path))
+
+    db.put("closed", "path VARCHAR, since DOUBLE, stop DOUBLE", closed())
+
+
+def _measure_walks(db: Database) -> None:
+    db.run("""
+        CREATE TABLE ranges AS
+        SELECT visitor, count(*) AS distinct_pages, count_if(shut) AS disallowed_pages
+        FROM (
+            SELECT visitor, walks.path, bool_or(governed AND since IS NOT NULL) AS shut
+            FROM walks LEFT JOIN closed
+                ON walks.path = closed.path AND time >= since AND time < stop
+            GROUP BY ALL)
+        GROUP BY ALL
+    """)
+    db.store_in_turn("steps", "SELECT visitor, time FROM walks", "visitor")
+    # Whole seconds on both sides, so that fine and coarse stamps give the same answer.
+    db.run("""
+        CREATE TABLE rhythms AS
+        WITH lengths AS MATERIALIZED (
+            SELECT visitor, floor(time) - floor(before) AS gap, count(*) AS n
+            FROM steps WHERE before IS NOT NULL GROUP BY ALL),
+        usual AS (SELECT visitor, max((n, gap))[2] AS usual_gap FROM lengths GROUP BY ALL)
+        SELECT visitor, usual_gap, sum(n) AS steady_gaps FROM lengths JOIN usual USING (visitor)
+        WHERE abs(gap - usual_gap) <= greatest(1, usual_gap / 10) GROUP BY ALL
+    """)

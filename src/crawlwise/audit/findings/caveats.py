@@ -1,0 +1,69 @@
+"""What an audit had to assume, or could not see. A report says so beside its findings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from crawlwise.audit.engine.ingest import Ingested
+from crawlwise.audit.engine.shard import Overview
+from crawlwise.audit.findings.context import Context
+from crawlwise.audit.history import ALWAYS
+from crawlwise.audit.logs.discovery import Piece
+from crawlwise.audit.report import Lines
+from crawlwise.dates import iso
+from crawlwise.net.verify.verifier import PROXY_HINT
+from crawlwise.text import listing, plural
+
+
+def of_reading(pieces: Sequence[Piece], loads: Sequence[Ingested], lines: Lines) -> Iterator[str]:
+    for piece, loaded in zip(pieces, loads, strict=True):
+        if loaded.damage:
+            yield f"{piece.name} is damaged after line {loaded.lines:,}: {loaded.damage}."
+    if not lines.read:
+        yield "The logs hold no requests."
+    if lines.without_user_agent:
+        yield (
+            f"No user agent is logged in {plural(lines.without_user_agent, 'line')}, so there no "
+            "crawler can be named, verified or held to robots.txt, and no disguise can be found. "
+            "Log the User-Agent header, as the combined format does."
+        )
+
+
+def of_analysis(seen: Overview, context: Context) -> Iterator[str]:
+    yield from _of_robots(seen, context)
+    if left_out := seen.bots - len(context.reported):
+        yield (
+            f"Left out: the {left_out:,} least active of {seen.bots:,} bots' names, none with "
+            f"more than {plural(-seen.busiest[-1][1], 'hit')}."
+        )
+    proxies: Counter[str] = Counter()
+    for hits, name, address in seen.claims:
+        if proxy := context.evidence[name, address].proxy:
+            proxies[proxy] += hits
+    if proxies:
+        yield (
+            f"{plural(proxies.total(), 'hit')} by crawlers came through {listing(sorted(proxies))}"
+            f" and cannot be verified. {PROXY_HINT}"
+        )
+
+
+def _of_robots(seen: Overview, context: Context) -> Iterator[str]:
+    if not context.versions:
+        yield "Without --robots, neither Disallow nor Crawl-delay was checked."
+        return
+    first = context.versions[0]
+    if first.since == ALWAYS and len(context.versions) == 1:
+        yield (
+            f"This assumes that {first.name} was in force for the whole log. If it changed, pass "
+            "--robots DATE=FILE for each version, or --git-history."
+        )
+    elif seen.first < first.since:
+        yield f"Requests before {iso(first.since)} are not judged: no robots.txt is known for them."
+    if context.hosts and not seen.hosts:
+        yield "These logs name no hosts, so --host has no effect."
+    elif context.hosts and len(seen.hosts) > len(context.hosts):
+        yield f"Only requests to {listing(context.hosts)} are held to robots.txt."
+    elif not context.hosts and len(seen.hosts) > 1:
+        hosts = listing(sorted(seen.hosts, key=lambda host: (-seen.hosts[host], host)), 3)
+        yield f"This assumes that {hosts} share one robots.txt. If not, name its hosts with --host."

@@ -1,0 +1,107 @@
+"""Deciding, once for all shards, what each address is and what the rules apply to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from ipaddress import ip_network
+
+from crawlwise.audit.engine.local import Engine
+from crawlwise.audit.engine.shard import Overview
+from crawlwise.audit.findings.browsers import blocks, browsers_at, worth_looking_up
+from crawlwise.audit.history import Version
+from crawlwise.crawlers.identity_report import Standing
+from crawlwise.errors import UnknownNameError
+from crawlwise.net.verify.owners import Owner
+from crawlwise.net.verify.ranges import AddressSet, RangeList, parse_address
+from crawlwise.net.verify.verifier import Claim, Evidence, Verifier
+
+BROWSER_LOOKUPS = 2000
+_CROWD = 5
+_STEPS = (60, 600, 3600, 86_400, 7 * 86_400, 30 * 86_400)
+_MOST_STEPS = 150
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    """Everything that the analysis of a shard is told. It is the same for all shards."""
+
+    versions: tuple[Version, ...]
+    hosts: tuple[str, ...]
+    """The hosts that robots.txt governs; all, if empty."""
+    reported: frozenset[str]
+    """The names of the bots to report on."""
+    step: int
+    """The seconds in a step of the timeline."""
+    evidence: Mapping[Claim, Evidence]
+    crawler_lists: tuple[tuple[str, RangeList], ...]
+    owners: Mapping[str, Owner]
+    trusted: AddressSet
+    logs_assets: bool
+    logs_referrers: bool
+
+
+def make_context(
+    engine: Engine,
+    seen: Overview,
+    verifier: Verifier,
+    versions: Sequence[Version],
+    hosts: Sequence[str],
+) -> Context:
+    busiest_first = sorted(seen.claims, key=lambda claim: (-claim[0], claim))
+    claims = [(name, address) for _, name, address in busiest_first]
+    steps = (step for step in _STEPS if seen.last - seen.first <= step * _MOST_STEPS)
+    lists = verifier.crawler_lists(also={name for name, _ in claims})
+    evidence = _mark_shared_addresses_unknown(engine, verifier.check(claims))
+    return Context(
+        versions=tuple(versions),
+        hosts=_hosts(seen, versions, hosts),
+        reported=frozenset(name for *_, name in seen.busiest),
+        step=next(steps, 365 * 86_400),
+        evidence=evidence,
+        crawler_lists=tuple(lists),
+        owners={} if verifier.offline else _owners(engine, verifier, evidence),
+        trusted=verifier.trusted,
+        logs_assets=seen.assets > 0,
+        logs_referrers=seen.referrers > 0,
+    )
+
+
+def _hosts(seen: Overview, versions: Sequence[Version], named: Sequence[str]) -> tuple[str, ...]:
+    """The hosts that were named, or else the site that robots.txt came from, if it is logged."""
+    if not named:
+        return tuple(sorted({v.host for v in versions if v.host and v.host in seen.hosts}))
+    hosts = tuple(host.lower() for host in named)
+    for host in hosts:
+        if seen.hosts and host not in seen.hosts:
+            raise UnknownNameError.among("host", host, seen.hosts, "It is not in these logs.")
+    return hosts
+
+
+def _owners(
+    engine: Engine, verifier: Verifier, evidence: dict[Claim, Evidence]
+) -> dict[str, Owner]:
+    """Look up the likeliest of the browsers' addresses, starting with crawlers' neighbours."""
+    verified = (claim for claim, each in evidence.items() if each.usual is Standing.VERIFIED)
+    addresses = filter(None, (parse_address(address) for _, address in verified))
+    near = sorted({block for address in addresses for block in blocks(ip_network(address))})
+    ranked = engine.map(partial(worth_looking_up, near=near, most=BROWSER_LOOKUPS))
+    in_order = dict.fromkeys(address for _, address in sorted(row for r in ranked for row in r))
+    return verifier.owners_by_name(list(in_order)[:BROWSER_LOOKUPS])
+
+
+def _mark_shared_addresses_unknown(
+    engine: Engine, evidence: dict[Claim, Evidence]
+) -> dict[Claim, Evidence]:
+    """An address that many people browse from may be a proxy that we do not know.
+
+    To call it fake would be to advise blocking it, and with it perhaps the whole site.
+    """
+    doubted = {claim for claim, each in evidence.items() if each.usual is Standing.UNLISTED}
+    addresses = sorted({address for _, address in doubted})
+    counts = engine.map(partial(browsers_at, addresses=addresses)) if doubted else []
+    browsers: Counter[str] = sum(counts, Counter())
+    shared = Evidence(Standing.UNKNOWN, "many browsers share it", proxy="a shared address")
+    return evidence | {claim: shared for claim in doubted if browsers[claim[1]] >= _CROWD}

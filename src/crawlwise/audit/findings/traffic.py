@@ -1,0 +1,137 @@
+"""Each crawler's traffic, with every hit's address judged, and its findings put together."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from crawlwise.audit.engine.database import Database
+from crawlwise.audit.engine.shard import GOVERNED, Shard
+from crawlwise.audit.findings.context import Context
+from crawlwise.audit.findings.disallow import find_breaches
+from crawlwise.audit.findings.pace import find_paces
+from crawlwise.audit.findings.periods import Period, periods
+from crawlwise.audit.report import TOP_ADDRESSES, Count, CrawlerReport, Disallow
+from crawlwise.crawlers.identity_report import Standing
+from crawlwise.dates import iso
+
+TOP_PATHS = 10
+
+
+def crawler_reports(shard: Shard, context: Context) -> list[CrawlerReport]:
+    db = shard.db
+    _judge_addresses(shard, context)
+    totals = list(
+        db.rows("""
+            SELECT crawler, min(time), max(time), count(*), sum(bytes),
+                count(*) FILTER (kind = 'robots')
+            FROM judged GROUP BY ALL ORDER BY ALL
+        """)
+    )
+    in_force = [
+        period
+        for number, first, last, *_ in totals
+        for period in periods(number, shard.identities[number], context.versions, first, last)
+    ]
+    _place_in_periods(db, in_force)
+    breaches, paces = find_breaches(db, in_force, context.versions), find_paces(shard, in_force)
+    details = _details(db, context.step)
+    reports = []
+    for number, first, last, hits, size, robots_fetches in totals:
+        disallow, pace = breaches.get(number, Disallow()), paces.get(number, ())
+        reports.append(
+            CrawlerReport(
+                **shard.identities[number].to_json(),
+                **details(number),
+                hits=hits,
+                bytes=size,
+                first_visit=iso(first),
+                last_visit=iso(last),
+                robots_fetches=robots_fetches,
+                disallowed_hits=sum(breach.hits for breach in disallow.rules),
+                too_fast_hits=sum(each.too_fast_hits for each in pace),
+                disallow=disallow,
+                pace=pace,
+            )
+        )
+    return reports
+
+
+def _judge_addresses(shard: Shard, context: Context) -> None:
+    """Make `judged`: the crawlers' hits, each with its `standing`."""
+    numbers = {i.name: n for n, i in enumerate(shard.identities) if i.name in context.reported}
+    shard.db.put("reported", "crawler INTEGER", ([number] for number in numbers.values()))
+    shard.db.put(
+        "evidence",
+        "crawler INTEGER, address VARCHAR, usual VARCHAR, windows DOUBLE[][]",
+        (
+            (numbers[name], address, each.usual, [list(span) for span in each.windows] or None)
+            for (name, address), each in context.evidence.items()
+            if name in numbers and each.usual is not Standing.UNKNOWN
+        ),
+    )
+    shard.db.store(
+        "judged",
+        """SELECT crawls.*, CASE WHEN windows IS NULL THEN coalesce(usual, 'unknown')
+               WHEN len(list_filter(windows, lambda w: time BETWEEN w[1] AND w[2])) > 0
+               THEN 'fake' ELSE usual END AS standing
+           FROM crawls LEFT JOIN evidence USING (crawler, address)
+           WHERE crawler IN (FROM reported)""",
+    )
+
+
+def _place_in_periods(db: Database, in_force: list[Period]) -> None:
+    """Make `governed`: the hits that robots.txt applies to, each with its `period`."""
+    db.put(
+        "periods",
+        "period INTEGER, crawler INTEGER, since DOUBLE, stop DOUBLE, asked DOUBLE, held_to DOUBLE",
+        (
+            (index, p.crawler, p.span.start, p.span.stop, p.delay("asked"), p.delay("held_to"))
+            for index, p in enumerate(in_force)
+        ),
+    )
+    db.run(f"""
+        CREATE VIEW governed AS SELECT judged.*, period
+        FROM judged LEFT JOIN periods
+            ON judged.crawler = periods.crawler AND time >= since AND time < stop
+        WHERE kind <> 'robots' AND {GOVERNED}
+    """)
+
+
+def _details(db: Database, step: int) -> Callable[[int], dict[str, Any]]:
+    standings = _tally(db, "standing")
+    statuses = _tally(db, "status")
+    timeline = _tally(db, f"floor(time / {step}) * {step}")
+    paths = _top(db, "path", "judged WHERE path IS NOT NULL", TOP_PATHS)
+    fakes = _top(db, "address", "judged WHERE standing = 'fake'", TOP_ADDRESSES)
+    headers = _top(db, "agents.agent", "judged JOIN agents ON judged.agent = id", 1, "judged.")
+    distinct = db.mapping("SELECT crawler, count(DISTINCT address) FROM judged GROUP BY ALL")
+    return lambda number: {
+        "user_agent": headers[number][0].value,
+        "distinct_addresses": distinct[number],
+        "addresses": {str(each): standings[number].get(each, 0) for each in Standing},
+        "fake_addresses": tuple(fakes[number]),
+        "statuses": {str(status): hits for status, hits in statuses[number].items()},
+        "top_paths": tuple(paths[number]),
+        "timeline": {iso(time): hits for time, hits in timeline[number].items()},
+    }
+
+
+def _tally(db: Database, value: str) -> dict[int, dict[Any, int]]:
+    tallies: dict[int, dict[Any, int]] = defaultdict(dict)
+    for number, key, hits in db.rows(
+        f"SELECT crawler, {value}, count(*) FROM judged GROUP BY ALL ORDER BY ALL"
+    ):
+        tallies[number][key] = hits
+    return tallies
+
+
+def _top(db: Database, value: str, hits: str, most: int, table: str = "") -> dict[int, list[Count]]:
+    rows = db.rows(f"""
+        SELECT crawler, min({{fewest: -hits, value: value}}, {most})
+        FROM (SELECT {table}crawler, {value} AS value, count(*) AS hits FROM {hits} GROUP BY ALL)
+        GROUP BY ALL
+    """)
+    tops = {number: [Count(each["value"], -each["fewest"]) for each in top] for number, top in rows}
+    return defaultdict(list, tops)

@@ -1,0 +1,1 @@
+"""Finding log files, unpacking them, and recognising their formats."""

@@ -1,0 +1,120 @@
+"""Finding the logs that a user named, telling their formats, and cutting them into pieces."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from crawlwise.audit.logs import unpacking
+from crawlwise.audit.logs.detection import detect
+from crawlwise.audit.logs.formats import COMBINED, LogFormat
+from crawlwise.errors import InputError
+from crawlwise.sources.decode import STDIN, Source, name_of
+from crawlwise.text import printable, shorten
+
+PIECE_BYTES = 64 * 1024 * 1024
+_HEAD_BYTES = 1024 * 1024
+_HEAD_LINES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A stretch of one log that can be read by itself. `start` is None for the whole file."""
+
+    name: str
+    path: Path
+    format: LogFormat
+    size: int
+    start: int | None = None
+
+    def chunks(self) -> Iterator[bytes]:
+        if self.start is None:
+            return unpacking.chunks(self.path)
+        return unpacking.chunks_between(self.path, self.start, self.start + self.size)
+
+
+def find_pieces(
+    sources: Iterable[Source], given: LogFormat | None, spool: Path
+) -> tuple[list[Piece], list[str]]:
+    """The pieces of all `sources`, and warnings. A pipe is first copied into the folder `spool`."""
+    pieces: list[Piece] = []
+    warnings: list[str] = []
+    seen: set[Path] = set()
+    for source in sources:
+        folder = source != STDIN and Path(source).is_dir()
+        refusals = []
+        logs = _within(Path(source)) if folder else [(name_of(source), _on_disk(source, spool))]
+        for name, path in logs:
+            if path.resolve() in seen:
+                continue
+            seen.add(path.resolve())
+            try:
+                pieces += _pieces_of(name, path.resolve(), given)
+            except InputError as error:
+                refusals.append(error)
+        # A log folder also holds error logs, which are no reason to stop.
+        if refusals and len(refusals) >= sum(path.stat().st_size > 0 for _, path in logs):
+            raise refusals[0]
+        warnings += [f"Left out: {error}" for error in refusals]
+    return pieces, warnings
+
+
+def _within(folder: Path) -> list[tuple[str, Path]]:
+    paths = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
+    ]
+    if not paths:
+        raise InputError(f"The folder {folder} holds no files.")
+    return [(str(path), path) for path in paths]
+
+
+def _on_disk(source: Source, spool: Path) -> Path:
+    if source != STDIN and Path(source).is_file():
+        return Path(source)
+    try:
+        with NamedTemporaryFile(dir=spool, delete=False) as copy:
+            if source == STDIN:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            else:
+                with Path(source).open("rb") as pipe:
+                    shutil.copyfileobj(pipe, copy)
+    except OSError as error:
+        raise InputError(f"Cannot read {name_of(source)}: {error.strerror or error}.") from error
+    return Path(copy.name)
+
+
+def _pieces_of(name: str, path: Path, given: LogFormat | None) -> list[Piece]:
+    lines = _head(name, path)
+    if not (size := path.stat().st_size):
+        return []
+    try:
+        format = given or (detect(lines) if lines else COMBINED)
+    except InputError as error:
+        raise InputError(f"{name} cannot be read: {error}.") from error
+    if format is None:
+        raise InputError(
+            f"{name} is not in a known log format; describe it with --log-format. "
+            f"Its first line is: {shorten(printable(lines[0][:300]), 300)}"
+        )
+    # A W3C log may declare other fields at any line, so it is read from its start.
+    if format.syntax == "w3c" or not unpacking.is_plain(path):
+        return [Piece(name, path, format, size)]
+    starts = range(0, size, PIECE_BYTES)
+    return [Piece(name, path, format, min(PIECE_BYTES, size - start), start) for start in starts]
+
+
+def _head(name: str, path: Path) -> list[str]:
+    try:
+        head = next(unpacking.chunks(path, _HEAD_BYTES), b"")
+    except unpacking.DamagedFileError as error:
+        raise InputError(f"{name} is a damaged compressed file ({error}).") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
+    lines = unpacking.tidy(head, json=b"{" in head[:8]).decode().split("\n")
+    return [line for line in lines if line.strip()][:_HEAD_LINES]

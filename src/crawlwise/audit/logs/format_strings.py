@@ -1,0 +1,180 @@
+"""A format written as for nginx's `log_format` or Apache's `LogFormat`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from crawlwise.audit.logs.formats import LogFormat, literal, request_fields, with_query
+from crawlwise.errors import InputError
+from crawlwise.text import listing
+
+LENGTH_LIMIT = 4096
+
+# For each field, the variables and directives that hold it, the best first.
+_SOURCES = {
+    "peer": "$remote_addr %a %h %{c}a %{c}h $realip_remote_addr",
+    "forwarded": "$http_x_forwarded_for %{x-forwarded-for}i $proxy_add_x_forwarded_for "
+    "$http_cf_connecting_ip %{cf-connecting-ip}i $http_x_real_ip %{x-real-ip}i "
+    "$http_true_client_ip %{true-client-ip}i",
+    "host": "$host $http_host %{host}i %V $server_name %v",
+    "time": "$msec %{usec}t %{msec}t $time_iso8601 $time_local %t %{sec}t",
+    "request": "$request %r",
+    "method": "$request_method %m",
+    "target": "$request_uri",
+    "path": "%U $uri $document_uri",
+    "query": "%q $args $query_string",
+    "status": "$status %s",
+    "bytes": "$body_bytes_sent %b %B $bytes_sent %O",
+    "referrer": "$http_referer %{referer}i",
+    "agent": "$http_user_agent %{user-agent}i",
+}
+_NEEDED = {
+    "the client's address ($remote_addr or %h)": {"peer", "forwarded"},
+    "the time ($time_local or %t)": {"time"},
+    "the request ($request or %r)": {"request", "target", "path"},
+    "the status ($status or %>s)": {"status"},
+}
+# Values whose shape tells where they end, even with nothing or a space to part them.
+_SHAPES = {
+    "$time_local": r"\S+ [-+]\d{4}",
+    "%t": r"\[[^\]]+\]",
+    "$status": r"\d{3}",
+    "%s": r"\d{3}|-",
+    "%U": r'[^ ?"]*',
+    "$uri": r'[^ ?"]*',
+    "$is_args": r"\??",
+    "$remote_addr": r"[^ ,]+?",
+}
+_STRFTIME = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%e": "%d", "%h": "%b"}
+
+_NGINX = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+_APACHE = re.compile(r"%[<>!,\d]*(?:\{([^}]*)\})?[<>]?(\^t[io]|[a-zA-Z%])")
+_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
+_ESCAPES = {"t": "\t", '"': '"', "'": "'", "\\": "\\", "n": ""}
+
+
+def from_string(text: str) -> LogFormat:
+    """The format that `text` describes. It may be a whole directive, pasted from a server."""
+    if len(text) > LENGTH_LIMIT:
+        raise InputError(f"--log-format is longer than the limit of {LENGTH_LIMIT:,} characters.")
+    if bad := re.search("[\0\ud800-\udfff]", text):
+        raise InputError(f"--log-format holds a byte that is not text, at place {bad.end()}.")
+    text = re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[0]), _unwrapped(text))
+    parts = list(_parts(text))
+    names = [name for _, name in parts if name]
+    chosen = {
+        field: name for field, sources in _SOURCES.items()
+        if (name := next((each for each in sources.split() if each in names), None))
+    }  # fmt: skip
+    if "time" not in chosen and (clock := next(filter(_is_clock, names), None)):
+        chosen["time"] = clock
+    if missing := [what for what, fields in _NEEDED.items() if not fields & chosen.keys()]:
+        raise InputError(f"--log-format lacks {listing(missing)}, which the audit needs.")
+    return _compile(parts, chosen, json=text.lstrip().startswith("{"))
+
+
+def _unwrapped(text: str) -> str:
+    """The format within a `log_format` or `LogFormat` directive."""
+    text = text.strip()
+    if re.match(r"(?i)log_?format\s", text) or re.fullmatch(r"'.*';?", text, re.DOTALL):
+        return "".join(single or double for single, double in _QUOTED.findall(text))
+    return text
+
+
+def _parts(text: str) -> Iterator[tuple[str, str]]:
+    """Each run of literal text, with the name of the value after it ("" after the last)."""
+    nginx = len(_NGINX.findall(text)) >= len(_APACHE.findall(text))
+    start, before = 0, ""
+    for found in (_NGINX if nginx else _APACHE).finditer(text):
+        before += text[start : found.start()]
+        start = found.end()
+        name = f"${found[1] or found[2]}".lower() if nginx else _directive(found[1], found[2])
+        if name == "%%":
+            before += "%"
+        else:
+            yield before, name
+            before = ""
+    yield before + text[start:], ""
+
+
+def _directive(argument: str | None, letter: str) -> str:
+    if not argument:
+        return f"%{letter}"
+    argument = re.sub("^(begin|end):?", "", argument) if letter == "t" else argument.lower()
+    return f"%{{{argument}}}{letter}" if argument else "%t"
+
+
+def _is_clock(name: str) -> bool:
+    """Whether this is Apache's `%{...}t` with a strftime pattern."""
+    return name.startswith("%{") and name.endswith("}t") and "%" in name[1:]
+
+
+def _shape(name: str, before: str, after: str) -> str:
+    if name in _SHAPES:
+        return _SHAPES[name]
+    if _is_clock(name):
+        return " ".join([r"\S+?"] * (name.count(" ") + 1))
+    if before.endswith('"') and after.startswith('"'):
+        return r'(?:[^"\\]|\\.)*'
+    if name in ("$request", "%r"):
+        return r"\S+ \S+ HTTP/[\d.]+|.*?"
+    # Unquoted, a list of addresses holds spaces, but only after its commas.
+    return r"(?:[^ ]*, )*[^ ]*?" if "forwarded" in name.lower() else ".*?"
+
+
+def _compile(parts: list[tuple[str, str]], chosen: dict[str, str], *, json: bool) -> LogFormat:
+    wanted = {name: field for field, name in chosen.items()}
+    groups, pattern = [], "^"
+    for (before, name), (after, _) in zip(parts, [*parts[1:], ("", "")], strict=True):
+        pattern += _escaped(before)
+        if name in wanted:
+            groups.append(wanted.pop(name))
+            pattern += f"({_shape(name, before, after)})"
+        elif name:
+            pattern += f"(?:{_shape(name, before, after)})"
+    labels = ", ".join(map(literal, groups))
+    pattern = literal(pattern + r"\s*$")
+    steps = [f"regexp_extract(line, {pattern}, [{labels}]) AS found"]
+    value = {field: _unquoted(f"found['{field}']", json=json) for field in groups}
+    if "request" in value:
+        steps.append(f"string_split({value['request']}, ' ') AS request")
+    return LogFormat("--log-format", tuple(steps), _fields(value, chosen["time"]))
+
+
+def _escaped(text: str) -> str:
+    return "".join(char if char.isalnum() else f"\\x{{{ord(char):x}}}" for char in text)
+
+
+def _unquoted(value: str, *, json: bool) -> str:
+    respelt = rf"""replace(replace({value}, '\\', '\x5C'), '\"', '\x22')"""
+    if json:
+        return f"""coalesce(try(json_extract_string('"' || {value} || '"', '$')), {respelt})"""
+    return respelt
+
+
+def _fields(value: dict[str, str], clock: str) -> dict[str, str]:
+    fields = dict(value)
+    if "peer" not in value:
+        # Only the header is logged. Its last address is the one that the site's own proxy saw.
+        fields["peer"] = f"trim(split_part({value['forwarded']}, ',', -1))"
+    if "request" in value:
+        fields |= request_fields("request")
+    elif "target" not in value:
+        fields["target"] = with_query(value["path"], value.get("query", "''"))
+    if _is_clock(clock):
+        fields["time"] = f"epoch(try_strptime({value['time']}, {literal(_strptime(clock))}))"
+    else:
+        fields["time"] = f"trim({value['time']}, '[]')"
+    return fields
+
+
+def _strptime(clock: str) -> str:
+    pattern = re.sub("%.", lambda found: _STRFTIME.get(found[0], found[0]), clock[2:-2])
+    codes = set(re.findall("%(.?)", pattern))
+    if not set("dHMS") <= codes <= set("aAbBdHmMSyYz"):
+        raise InputError(
+            f"--log-format: the time in {clock} cannot be read. It needs the date and the second "
+            "in one directive, such as %{%F %T %z}t."
+        )
+    return pattern

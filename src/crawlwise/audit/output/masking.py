@@ -1,0 +1,73 @@
+"""A report without visitors' addresses: each is cut to its /24, or for IPv6 its /48."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import replace
+from ipaddress import ip_network
+
+from crawlwise.audit.report import Breach, Count, CrawlerReport, Disguised, Report
+from crawlwise.net.verify.ranges import parse_address
+
+_IN_TEXT = re.compile(r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\d)|(?:[0-9a-fA-F]*:){2,}[0-9a-fA-F]*")
+# In a header, what follows a name's slash or colon is a version: Chrome/140.0.0.0, rv:1.9.0.1.
+_IN_HEADER = re.compile(rf"(?:(?<=[ =(\[])|(?<=//))(?:{_IN_TEXT.pattern})")
+
+
+def mask(text: str) -> str:
+    address = parse_address(text)
+    if address is None:
+        return "(masked)"
+    return str(ip_network((address, 24 if address.version == 4 else 48), strict=False))
+
+
+def masked(report: Report) -> Report:
+    """A skipped line may hold anything, in any place, so its text is left out."""
+    examples = tuple(replace(each, text="(masked)") for each in report.lines.examples)
+    return replace(
+        report,
+        lines=replace(report.lines, examples=examples),
+        crawlers=tuple(map(_crawler, report.crawlers)),
+        disguised=tuple(map(_disguised, report.disguised)),
+    )
+
+
+def _disguised(found: Disguised) -> Disguised:
+    header = _within(found.user_agent, _IN_HEADER)
+    return replace(found, user_agent=header, top_addresses=_counts(found.top_addresses))
+
+
+def _crawler(crawler: CrawlerReport) -> CrawlerReport:
+    found = crawler.disallow
+    return replace(
+        crawler,
+        user_agent=_within(crawler.user_agent, _IN_HEADER),
+        fake_addresses=_counts(crawler.fake_addresses),
+        top_paths=tuple(Count(_within(each.value), each.hits) for each in crawler.top_paths),
+        disallow=replace(found, rules=_breaches(found.rules), rfc_only=_breaches(found.rfc_only)),
+    )
+
+
+def _breaches(breaches: tuple[Breach, ...]) -> tuple[Breach, ...]:
+    return tuple(
+        replace(
+            breach,
+            examples=tuple(
+                replace(each, address=mask(each.address), path=_within(each.path))
+                for each in breach.examples
+            ),
+        )
+        for breach in breaches
+    )
+
+
+def _counts(addresses: tuple[Count, ...]) -> tuple[Count, ...]:
+    hits: Counter[str] = Counter()
+    for each in addresses:
+        hits[mask(each.value)] += each.hits
+    return tuple(Count(*pair) for pair in hits.most_common())
+
+
+def _within(text: str, pattern: re.Pattern[str] = _IN_TEXT) -> str:
+    return pattern.sub(lambda found: mask(found[0]) if parse_address(found[0]) else found[0], text)

@@ -1,0 +1,56 @@
+"""The report as one HTML page that loads nothing from anywhere."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+
+import jinja2
+
+from crawlwise.audit.output import charts
+from crawlwise.audit.report import PaceVerdict, Report
+from crawlwise.text import format_seconds, format_size, printable
+
+MOST_ROWS = 500
+MOST_DETAILS = 50
+MOST_GAP_CHARTS = 24
+
+
+def render(report: Report) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+    environment.filters.update(
+        size=format_size, seconds=format_seconds, n="{:,}".format, time=_time
+    )
+    script = environment.get_template("sort.js").render()
+    paces = [(crawler.name, pace) for crawler in report.crawlers for pace in crawler.pace]
+    paces.sort(key=lambda each: (list(PaceVerdict).index(each[1].verdict), -each[1].gaps))
+    return environment.get_template("page.html").render(
+        report=report,
+        most_rows=MOST_ROWS,
+        most_details=MOST_DETAILS,
+        timeline=charts.timeline(report),
+        paces=paces,
+        gap_charts=[
+            (name, pace, charts.gaps(pace))
+            for name, pace in paces
+            if pace.verdict is not PaceVerdict.TOO_FEW and pace.gaps > 1
+        ][:MOST_GAP_CHARTS],
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _shown(value: object) -> object:
+    """Control characters become escapes, except in the page's own markup and in line ends."""
+    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+
+
+def _time(stamp: str) -> str:
+    return stamp.replace("T", " ").removesuffix("Z")

@@ -1,0 +1,166 @@
+"""The cloaking check, as the library and the command offer it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import httpx2
+
+from crawlwise.cloak.client import Client
+from crawlwise.cloak.compare import Thresholds
+from crawlwise.cloak.judge import judge
+from crawlwise.cloak.results import CloakReport, Difference, PageResult, Verdict, gravest
+from crawlwise.cloak.rounds import Rounds
+from crawlwise.cloak.view import Kind
+from crawlwise.cloak.visitors import (
+    DEFAULT_CRAWLERS,
+    Pair,
+    Visitor,
+    pairs_for,
+    without_header,
+)
+from crawlwise.errors import InputError
+from crawlwise.net.http.fetch import TIMEOUT, USER_AGENT
+from crawlwise.net.http.guard import Guard
+from crawlwise.net.policy import Policy
+from crawlwise.text import listing, plural, shorten
+from crawlwise.urls import origin_of, web_url
+
+MAX_PAGES = 100
+_LONGEST_PAUSE = 60.0
+
+
+def check_cloaking(
+    urls: str | Iterable[str],
+    *,
+    crawlers: str | Iterable[str] = DEFAULT_CRAWLERS,
+    own_site: bool = False,
+    render: bool = False,
+    min_delay: float | None = None,
+    max_delay: float | None = None,
+    max_pages: int = MAX_PAGES,
+    timeout: float = TIMEOUT,
+    trusted: Iterable[str] | None = None,
+    progress: Callable[[PageResult, int, int], object] | None = None,
+) -> CloakReport:
+    """Fetch each page as crawlers and as browsers, and say whether they are shown the same.
+
+    A page that cannot be fetched has an `error` and no verdict. Nothing a site does raises.
+
+    Args:
+        urls: Full URLs. A path is taken on the site of the first full one.
+        crawlers: Names or purposes from the catalogue.
+        own_site: Fetch what robots.txt disallows. The delay is still kept.
+        render: Compare what headless Chromium shows. It needs the `render` extra.
+        min_delay: As for `Policy`, like `max_delay` and `timeout`.
+        max_pages: Pages past this number are left out, with a warning.
+        trusted: URLs whose hosts may have private addresses. By default all of `urls`, so name
+            fewer when a stranger wrote the list.
+        progress: Is given each result, its number and the number of pages.
+    """
+    names = [crawlers] if isinstance(crawlers, str) else list(crawlers)
+    pairs = pairs_for(names)
+    targets, warnings = _targets([urls] if isinstance(urls, str) else urls, max_pages)
+    if unsent := without_header(names):
+        warnings.append(f"Left out {listing(unsent, 5)}: the catalogue has no header to send.")
+    pages = [str(target.copy_with(userinfo=b"")) for target in targets]
+    with ExitStack() as stack:
+        guard = stack.enter_context(closing(Guard(trusted=pages if trusted is None else trusted)))
+        policy = Policy(
+            USER_AGENT,
+            min_delay=min_delay,
+            max_delay=max_delay,
+            max_wait=max(_LONGEST_PAUSE, max_delay or 0),
+            timeout=timeout,
+            transport=guard,
+            report=warnings.append,
+            pace_only=own_site,
+        )
+        logins = {origin_of(str(each)).url: each.userinfo for each in targets if each.userinfo}
+        client = Client(stack.enter_context(policy), own_site=own_site, logins=logins)
+        if render:
+            from crawlwise.cloak.render import open_renderer
+
+            client.renderer = stack.enter_context(open_renderer(timeout))
+        checker, results = _Checker(client, pairs), []
+        for number, page in enumerate(pages, start=1):
+            results.append(checker.check(page))
+            if progress:
+                progress(results[-1], number, len(pages))
+    visitors = tuple(dict.fromkeys(each.name for side in zip(*pairs, strict=True) for each in side))
+    return CloakReport(
+        pages=tuple(results), visitors=visitors, rendered=render, warnings=tuple(warnings)
+    )
+
+
+def _targets(urls: Iterable[str], max_pages: int) -> tuple[list[httpx2.URL], list[str]]:
+    if max_pages < 1:
+        raise InputError(f"The number of pages is {max_pages}: it must be 1 or more.")
+    written = list(dict.fromkeys(url.strip() for url in urls))
+    if not written:
+        raise InputError("There is no page to check. Name a URL, or a list of them with --urls.")
+    site = next(filter(None, map(web_url, written)), None)
+    targets = []
+    for text in written[:max_pages]:
+        target = web_url(text, site if text.startswith("/") else None)
+        if target is None:
+            raise InputError(
+                f"{shorten(text)!r} is not a full URL. Write it as https://example.com/page; "
+                "a path works once one full URL names the site."
+            )
+        targets.append(target)
+    left = len(written) - max_pages
+    warnings = [f"Left out {plural(left, 'page')} past the first {max_pages:,}. See --max-pages."]
+    return list(dict.fromkeys(targets)), warnings if left > 0 else []
+
+
+class _Checker:
+    """Checks pages, and each site's robots.txt once."""
+
+    def __init__(self, client: Client, pairs: Sequence[Pair]) -> None:
+        self._client = client
+        self._pairs = pairs
+        self._robots: dict[str, PageResult] = {}
+
+    def check(self, url: str) -> PageResult:
+        rounds = Rounds(url, self._pairs, self._client.page, Thresholds())
+        rounds.run()
+        page = judge(rounds, self._client.crawler_allowed)
+        if page.error:
+            return page
+        robots = self._robots_txt(f"{origin_of(url).url}/robots.txt")
+        if robots.error:
+            return replace(
+                page, notes=(*page.notes, f"robots.txt was not compared. {robots.error}")
+            )
+        blocked = {each.visitor for each in page.differences if each.verdict is Verdict.BLOCKED}
+        found = [_about_robots(each) for each in robots.differences if each.visitor not in blocked]
+        if blocked and any(each.verdict is Verdict.CLOAKED for each in found):
+            page = judge(rounds, _unknown)  # The file that we read is not the crawler's.
+        return replace(
+            page,
+            verdict=gravest([page.verdict, *(each.verdict for each in found)]),
+            differences=(*page.differences, *found),
+            versions=(*page.versions, *(robots.versions if found else ())),
+        )
+
+    def _robots_txt(self, url: str) -> PageResult:
+        if url not in self._robots:
+            pairs = [pair for pair in self._pairs if pair.subject.crawler]
+            rounds = Rounds(url, pairs, self._client.robots_txt, Thresholds())
+            rounds.run(returning=False)
+            self._robots[url] = judge(rounds, _unknown)
+        return self._robots[url]
+
+
+def _unknown(visitor: Visitor, url: str) -> None:
+    return None
+
+
+def _about_robots(difference: Difference) -> Difference:
+    if difference.kind is Kind.ROBOTS_TXT:
+        return difference
+    message = f"When asking for robots.txt, {difference.message}"
+    return replace(difference, kind=Kind.ROBOTS_TXT, message=message)

@@ -1,0 +1,229 @@
+"""From a reply to a `View`."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import httpx2
+from selectolax.lexbor import LexborHTMLParser
+
+from crawlwise.cloak import addresses
+from crawlwise.cloak.body import body_items
+from crawlwise.cloak.markup_limits import check_markup
+from crawlwise.cloak.scripts import script_redirects
+from crawlwise.cloak.view import PROSE, Item, Kind, Role, View, tidy, words
+from crawlwise.net.http.fetch import Fetched
+from crawlwise.pages.markup import page_text
+from crawlwise.robots.file import RobotsFile, parse
+from crawlwise.robots.records import Key
+
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[;,\s]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_LINK_HEADER = re.compile(r"""<([^<>]*)>[^<]{0,200}?rel\s*=\s*"?canonical""", re.IGNORECASE)
+_LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{2,8})?\b")
+_DIRECTIVE = re.compile(r"(max-[a-z-]+|unavailable_after)\s*:\s*([^,]*)|[a-z_-]+:?")
+_DEFAULTS = frozenset({"index", "follow", "all", "archive"})
+_ROBOTS_NAME = re.compile(r"robots|[\w-]*(?:bot|spider)(?:-\w+)?|yandex|slurp")
+_CHALLENGE = re.compile(
+    r"just a moment|checking (?:your browser|if the site)|attention required|captcha"
+    r"|access (?:is |has been )?denied|(?:been|are|request|was) blocked|too many requests"
+    r"|(?:you are|you.re|are you) (?:a |not a )?(?:human|robot|bot)|unusual traffic"
+    r"|enable javascript and cookies|bots? (?:are not allowed|detected)|\bforbidden\b",
+    re.IGNORECASE,
+)
+_CHALLENGE_WORDS = 120
+_ECHO_START = 24
+_MOST_NAMES = 200
+_PROMPT_REFRESH = 10  # seconds; a longer wait is a time-out or a slide show
+
+
+def read_page(fetched: Fetched, *, echoes: Sequence[str] = (), rendered: str | None = None) -> View:
+    """`rendered` is the document after its scripts ran.
+
+    `echoes` are headers that we sent: a page that quotes them does not differ by doing so.
+    """
+    url, headers = fetched.final_url, fetched.headers
+    view = View(
+        url=url,
+        status=fetched.status,
+        items=tuple(_header_items(fetched)),
+        challenged="cf-mitigated" in headers or "x-amzn-waf-action" in headers,
+    )
+    if is_html(fetched):
+        markup = check_markup(rendered or decode(fetched))
+        tree = LexborHTMLParser(markup, scripting=rendered is not None)
+        if rendered is None:
+            view = _with_script_redirects(view, tree)
+        else:
+            tree.strip_tags(["noscript"], recursive=True)
+        view = _with_document(view, tree, headers)
+    else:
+        view = replace(view, items=(*view.items, *_plain_items(fetched)))
+    items = tuple(_without(echoes, item) if item.kind in PROSE else item for item in view.items)
+    return replace(view, items=items, looks_like_challenge=_reads_as_challenge(items))
+
+
+def read_robots_txt(fetched: Fetched) -> View:
+    """Its lines, each under its group's names. Comments and a missing file say nothing."""
+    view = read_page(fetched)
+    text = decode(fetched) if fetched.ok else ""
+    is_markup = text.lstrip().startswith("<")
+    lines = _robots_lines(parse(text))
+    return View(
+        url=view.url,
+        status=200 if fetched.status in (404, 410) else view.status,
+        items=tuple(Item(Kind.ROBOTS_TXT, line, (line,)) for line in lines),
+        challenged=view.challenged,
+        looks_like_challenge=is_markup and view.looks_like_challenge,
+    )
+
+
+def is_html(fetched: Fetched) -> bool:
+    kind = fetched.headers.get("content-type", "").lower()
+    return "html" in kind or (not kind and b"<" in fetched.body[:64])
+
+
+def decode(fetched: Fetched) -> str:
+    return page_text(fetched.body, fetched.headers.get("content-type", ""))
+
+
+def _status(status: int) -> Item:
+    meaning = "found" if status < 300 else "gone" if status in (404, 410) else str(status)
+    return Item(Kind.STATUS, str(status), (meaning,))
+
+
+def _header_items(fetched: Fetched) -> Iterator[Item]:
+    yield _status(fetched.status)
+    for value in fetched.headers.get_list("x-robots-tag"):
+        yield from _directives("robots", value)
+    for target in _LINK_HEADER.findall(fetched.headers.get("link", "")):
+        yield from _canonical(target, fetched.final_url, fetched.final_url)
+
+
+def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) -> View:
+    base = _base(tree, view.url)
+    items = [*view.items, *_head_items(tree, base, view.url), *body_items(tree, base, view.url)]
+    items += _script_links(tree, base, view.url)
+    refreshes = [
+        node.attributes.get("content") or ""
+        for node in tree.css('meta[http-equiv="refresh" i]')
+        if node.parent and node.parent.tag != "noscript"
+    ]
+    onward = None
+    match = _REFRESH.match(headers.get("refresh") or next(iter(refreshes), ""))
+    if match and (target := addresses.absolute(match[2], base)):
+        redirect = addresses.redirect(target, view.url)
+        if (
+            addresses.identity(target) != addresses.identity(view.url)
+            and int(match[1]) <= _PROMPT_REFRESH
+        ):
+            onward = target
+        elif redirect and redirect.off_site:
+            items.append(redirect)
+    declared = tree.root.attributes.get("lang") if tree.root else None
+    language = _LANGUAGE.match(declared or headers.get("content-language", ""))
+    return replace(
+        view,
+        items=tuple(items),
+        onward=onward,
+        language=language[0] if language else "",
+    )
+
+
+def _base(tree: LexborHTMLParser, url: str) -> str:
+    node = tree.css_first("base[href]")
+    return (node and addresses.absolute(node.attributes["href"] or "", url)) or url
+
+
+def _head_items(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
+    """Read wherever they stand: some frameworks stream these tags into the body for browsers."""
+    for node in tree.css("title:not(svg title)")[:1]:
+        yield Item(Kind.TITLE, tidy(node.text()))
+    for node in tree.css("meta[name][content]"):
+        name, content = (node.attributes[key] or "" for key in ("name", "content"))
+        name = name.strip().lower()
+        if name in ("description", "keywords"):
+            yield Item(Kind.HIDDEN_TEXT, tidy(content))
+        elif _ROBOTS_NAME.fullmatch(name):
+            yield from _directives(name, content)
+    for node in tree.css('link[rel~="canonical" i][href]'):
+        yield from _canonical(node.attributes["href"] or "", base, url)
+
+
+def _script_links(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
+    """A stranger's script is an advert when people get it, and suspect when only others do."""
+    for node in tree.css("script[src]"):
+        source = addresses.absolute(node.attributes["src"] or "", base)
+        if source and not addresses.same_site(source, url):
+            yield addresses.link(source, "", url, Role.PROMOTION)
+
+
+def _directives(scope: str, value: str) -> Iterator[Item]:
+    """One item a directive, the same from a tag and from a header. Defaults say nothing."""
+    for match in _DIRECTIVE.finditer(value.lower()):
+        name = f"{match[1]}:{match[2].strip()}" if match[1] else match[0]
+        if not match[1] and name.endswith(":"):
+            scope = name[:-1]
+        elif name not in _DEFAULTS:
+            for each in ("noindex", "nofollow") if name == "none" else (name,):
+                text = each if scope == "robots" else f"{scope}: {each}"
+                yield Item(Kind.ROBOTS, text, (text,))
+
+
+def _canonical(reference: str, base: str, url: str) -> Iterator[Item]:
+    """A page that names itself says what a page without the tag says."""
+    target = addresses.absolute(reference, base)
+    if target and addresses.identity(target) != addresses.identity(url):
+        off_site = not addresses.same_site(target, url)
+        keys = (addresses.identity(target), *([addresses.OFF_SITE] if off_site else []))
+        yield Item(Kind.CANONICAL, target, keys, off_site=off_site)
+
+
+def _with_script_redirects(view: View, tree: LexborHTMLParser) -> View:
+    sources = [node.text() for node in tree.tags("script")]
+    sources += [node.attributes["onload"] or "" for node in tree.css("body[onload]")]
+    base, items, sniffed = _base(tree, view.url), list(view.items), []
+    for found in (each for source in sources for each in script_redirects(source)):
+        target = addresses.absolute(found.target, base)
+        redirect = addresses.redirect(target, view.url) if target else None
+        if redirect and (redirect.off_site or not found.in_function):
+            items.append(redirect)
+            if found.sniffs and redirect.off_site:
+                sniffed.append(redirect.text)
+    return replace(
+        view, items=tuple(items), sniffed_redirects=tuple(sniffed), has_unrun_scripts=bool(sources)
+    )
+
+
+def _plain_items(fetched: Fetched) -> Iterable[Item]:
+    kind = fetched.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
+    if kind.startswith("text/") or kind.endswith(("json", "xml", "javascript")):
+        return [Item(Kind.TEXT, line) for line in map(tidy, decode(fetched).splitlines()) if line]
+    digest = hashlib.sha256(fetched.body).hexdigest()
+    return [Item(Kind.FILE, f"{kind}, SHA-256 {digest[:12]}", (digest,))]
+
+
+def _without(echoes: Sequence[str], item: Item) -> Item:
+    text = item.text
+    for echo in echoes:
+        if echo[:_ECHO_START] in text:
+            starts = (echo[:end] for end in range(len(echo), 0, -1))  # A page may cut its quote.
+            text = text.replace(next(start for start in starts if start in text), "…")
+    return item if text == item.text else replace(item, text=text)
+
+
+def _reads_as_challenge(items: Sequence[Item]) -> bool:
+    text = " ".join(item.text for item in items if item.kind in PROSE)
+    is_short = len(text) < 20 * _CHALLENGE_WORDS and len(words(text)) <= _CHALLENGE_WORDS
+    return is_short and bool(_CHALLENGE.search(text))
+
+
+def _robots_lines(robots: RobotsFile) -> Iterator[str]:
+    for group in robots.groups():
+        names = ", ".join(sorted(name.lower() for *_, name in group.agents[:_MOST_NAMES]))
+        for _, key, value in sorted(group.rules + group.others):
+            if value and key is not Key.SITEMAP:
+                yield f"{key}: {value} (for {names})"
+    yield from (f"{Key.SITEMAP}: {url}" for url in robots.sitemaps)

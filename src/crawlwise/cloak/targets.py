@@ -1,0 +1,34 @@
+"""The pages that a user names, on the command line and in a list."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crawlwise.sources.download import vouches_for
+from crawlwise.sources.url_columns import as_url
+from crawlwise.sources.url_list import read_urls
+from crawlwise.urls import web_url
+
+
+@dataclass(frozen=True, slots=True)
+class Targets:
+    """`trusted` names the hosts that may be private, or is None if all of them may."""
+
+    urls: tuple[str, ...]
+    trusted: tuple[str, ...] | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def gather(arguments: Sequence[str], source: str | None) -> Targets:
+    """A sitemap on a public site was written by that site, so it cannot name a private host."""
+    typed = tuple(as_url(argument) or argument for argument in arguments)
+    if source is None:
+        return Targets(typed)
+    listed = read_urls(source)
+    urls = (*typed, *listed.urls)
+    if web_url(source) is None:
+        return Targets(urls, None, listed.warnings)
+    sites = filter(web_url, {"/".join(url.split("/", 3)[:3]) for url in listed.urls})
+    trusted = (*filter(web_url, typed), *(site for site in sites if vouches_for(source, site)))
+    return Targets(urls, trusted, listed.warnings)

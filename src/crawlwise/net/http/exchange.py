@@ -1,0 +1,156 @@
+"""One request and its reply, within a deadline and a size, for threads and for asyncio."""
+
+from __future__ import annotations
+
+import asyncio
+import socket
+import threading
+import time
+from contextlib import aclosing, suppress
+from contextvars import copy_context
+from enum import StrEnum
+from typing import Any
+
+import httpx2
+
+from crawlwise.net.http.stopwatch import Stopwatch
+
+READER = "crawlwise-fetch"
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+
+
+class Fault(StrEnum):
+    """Why a fetch gave no complete answer."""
+
+    BAD_URL = "bad-url"
+    NETWORK = "network"
+    TIMEOUT = "timeout"
+    BAD_ENCODING = "bad-encoding"
+    BAD_REDIRECT = "bad-redirect"
+    TOO_MANY_REDIRECTS = "too-many-redirects"
+    PRIVATE_ADDRESS = "private-address"
+
+
+class PrivateAddressError(httpx2.ConnectError):
+    """The guard refused to connect."""
+
+
+# What a site can cause. UnicodeError comes from host names that the resolver cannot encode.
+_SITE_ERRORS = (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError)
+
+
+class Exchange:
+    """Call `run` or `arun` once, then read the attributes."""
+
+    def __init__(
+        self, request: httpx2.Request, seconds: float, max_bytes: int, watch: Stopwatch | None
+    ) -> None:
+        self.status = 0
+        self.headers = httpx2.Headers()
+        self.body = bytearray()
+        self.truncated = False
+        self.fault: Fault | None = None
+        self.error: str | None = None
+        self._request = request
+        self._seconds = max(seconds, 0.001)
+        self._max_bytes = max_bytes
+        self._watch = watch or Stopwatch(time.monotonic)
+        self._stream: Any = None
+        self._abandoned = False
+        self._bug: BaseException | None = None
+        request.extensions["timeout"] = httpx2.Timeout(self._seconds).as_dict()
+
+    @property
+    def location(self) -> str | None:
+        locations = self.headers.get_list("location") if self.status in REDIRECTS else []
+        return locations[0] if locations else None
+
+    def run(self, transport: httpx2.BaseTransport) -> None:
+        """Socket time-outs start again at every byte, so a second thread does the reading."""
+        self._request.extensions["trace"] = self._note_stream
+        reader = threading.Thread(
+            target=copy_context().run, args=(self._read, transport), name=READER, daemon=True
+        )
+        reader.start()
+        try:
+            reader.join(self._seconds)
+        except BaseException:
+            self._hang_up()
+            raise
+        if reader.is_alive():
+            self._fail(TimeoutError())
+            self._hang_up()
+        elif self._bug:
+            raise self._bug
+
+    async def arun(self, transport: httpx2.AsyncBaseTransport) -> None:
+        try:
+            async with asyncio.timeout(self._seconds):
+                with self._watch.timing(self._request, is_async=True):
+                    response = await transport.handle_async_request(self._request)
+                async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
+                    if self._begin(response):
+                        async for chunk in chunks:
+                            if not self._add(chunk):
+                                break
+        except _SITE_ERRORS as error:
+            self._fail(error)
+
+    def _read(self, transport: httpx2.BaseTransport) -> None:
+        try:
+            with self._watch.timing(self._request, is_async=False):
+                response = transport.handle_request(self._request)
+            try:
+                if self._begin(response):
+                    for chunk in response.iter_bytes():
+                        if not self._add(chunk):
+                            break
+            finally:
+                self._stream = None
+                response.close()
+        except _SITE_ERRORS as error:
+            self._fail(error)
+        except BaseException as error:
+            self._bug = error
+
+    def _begin(self, response: httpx2.Response) -> bool:
+        """Note the head of the reply, and say whether its body is wanted."""
+        if self._abandoned:
+            return False
+        self.status, self.headers = response.status_code, response.headers
+        self._stream = response.extensions.get("network_stream")
+        return self.location is None
+
+    def _add(self, chunk: bytes) -> bool:
+        """Keep what fits of a decompressed chunk, and say whether to read on."""
+        if self._abandoned:
+            return False
+        room = self._max_bytes - len(self.body)
+        self.body += chunk[:room]
+        self.truncated = len(chunk) > room
+        return not self.truncated
+
+    def _fail(self, error: BaseException) -> None:
+        if self.fault:
+            return
+        if isinstance(error, TimeoutError | httpx2.TimeoutException):
+            self.fault, self.error = Fault.TIMEOUT, "no complete reply within the time-out"
+        elif isinstance(error, httpx2.DecodingError):
+            self.fault, self.error = Fault.BAD_ENCODING, f"the body does not decompress: {error}"
+        elif isinstance(error, PrivateAddressError):
+            self.fault, self.error = Fault.PRIVATE_ADDRESS, str(error)
+        else:
+            self.fault, self.error = Fault.NETWORK, str(error) or "the connection was lost"
+
+    def _note_stream(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._stream = info["return_value"]
+
+    def _hang_up(self) -> None:
+        """Wake the reader, so that it does not outlive the fetch."""
+        self._abandoned = True
+        stream = self._stream
+        connection = stream.get_extra_info("socket") if stream else None
+        if connection:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,24 @@
+"""The polite policy: it obeys robots.txt and paces the requests to each host."""
+
+from crawlwise.net.policy.clock import Clock
+from crawlwise.net.policy.policy import Policy, decisions_of
+from crawlwise.net.policy.refusals import (
+    DelayTooLongError,
+    ForbiddenError,
+    RefusedError,
+    StoreError,
+    TryLaterError,
+)
+from crawlwise.net.policy.terms import Terms
+
+__all__ = [
+    "Clock",
+    "DelayTooLongError",
+    "ForbiddenError",
+    "Policy",
+    "RefusedError",
+    "StoreError",
+    "Terms",
+    "TryLaterError",
+    "decisions_of",
+]

@@ -1,0 +1,138 @@
+"""Each site's terms, from a robots.txt that is fetched once however many wait for it."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+import httpx2
+
+from crawlwise.net.http.fetch import Fetched, fetching
+from crawlwise.net.policy import copies
+from crawlwise.net.policy.clock import Clock, pause
+from crawlwise.net.policy.copies import Copy
+from crawlwise.net.policy.pacer import Pacer, PausedError
+from crawlwise.net.policy.queues import Queues
+from crawlwise.net.policy.store import Store
+from crawlwise.net.policy.terms import Terms, TermsReader
+from crawlwise.net.steps import Steps
+from crawlwise.urls import Origin, origin_of
+
+MAX_TEXT = 32 * 2**20
+_POLL = 0.05
+_CLAIM_MARGIN = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """How to fetch robots.txt: an httpx2 transport, and the User-Agent to send."""
+
+    transport: object
+    user_agent: str
+
+
+@dataclass(eq=False)
+class RobotsCache:
+    """Keeps the origins that were used last, up to `max_hosts` and `MAX_TEXT` bytes of files."""
+
+    store: Store
+    pacer: Pacer
+    clock: Clock
+    reader: TermsReader
+    timeout: float
+    max_hosts: int
+    _entries: OrderedDict[str, tuple[Copy, Terms]] = field(default_factory=OrderedDict)
+    _text: int = 0
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _queues: Queues = field(default_factory=Queues)
+
+    def fresh(self, origin: Origin) -> Terms | None:
+        with self._lock:
+            entry = self._entries.get(origin.url)
+            if entry is None or self.clock.now() >= entry[1].expires_at:
+                return None
+            self._entries.move_to_end(origin.url)
+            return entry[1]
+
+    def delay(self, origin: Origin) -> float:
+        """The delay as far as it is known, without fetching."""
+        entry = self._entries.get(origin.url)
+        return entry[1].delay if entry else self.reader.bounds.shortest
+
+    def refresh(self, origin: Origin, route: Route) -> Steps[Terms]:
+        """The terms, fetched unless they are fresh when the caller's turn comes."""
+        return self._queues.in_turn(origin.url, self._refresh(origin, route))
+
+    def _keep(self, origin: Origin, copy: Copy, terms: Terms) -> Terms:
+        with self._lock:
+            if old := self._entries.pop(origin.url, None):
+                self._text -= len(old[0].body)
+            self._entries[origin.url] = copy, terms
+            self._text += len(copy.body)
+            while len(self._entries) > self.max_hosts or self._text > MAX_TEXT:
+                _, (dropped, _) = self._entries.popitem(last=False)
+                self._text -= len(dropped.body)
+        return terms
+
+    def _refresh(self, origin: Origin, route: Route) -> Steps[Terms]:
+        if terms := self.fresh(origin):
+            return terms
+        if origin.url in self.reader.drafts:
+            draft = Copy(expires_at=math.inf, good_at=self.clock.now())
+            return self._keep(origin, draft, self.reader.read(origin, draft))
+        store, claimed = self.store, False
+        while True:
+            # Look once more after claiming: the last claimant may have only just finished.
+            shared = yield from store.do(store.load, origin.url)
+            if shared and self.clock.now() < shared.expires_at:
+                if claimed:
+                    yield from store.do(store.publish, origin.url, None)
+                return self._keep(origin, shared, self.reader.read(origin, shared))
+            if claimed:
+                return (yield from self._fetch_for_all(origin, route, shared))
+            seconds = self.timeout + self.delay(origin) + _CLAIM_MARGIN
+            claimed = yield from store.do(store.claim, origin.url, seconds)
+            if not claimed:
+                yield pause(self.clock, _POLL)
+
+    def _fetch_for_all(self, origin: Origin, route: Route, shared: Copy | None) -> Steps[Terms]:
+        entry = self._entries.get(origin.url)
+        old = shared or (entry[0] if entry else None)
+        try:
+            fetched = yield from self._fetch(origin, route, old)
+            copy = copies.updated(old, fetched, self.clock.now())
+            terms = self.reader.read(origin, copy)
+            # That was a request too, so the delay that it revealed counts from it.
+            yield from self.pacer.note(origin.host, terms.delay, 0, {})
+        except GeneratorExit:
+            raise
+        except BaseException:
+            yield from self.store.do(self.store.publish, origin.url, None)
+            raise
+        yield from self.store.do(self.store.publish, origin.url, copy)
+        return self._keep(origin, copy, terms)
+
+    def _fetch(self, origin: Origin, route: Route, old: Copy | None) -> Steps[Fetched]:
+        def pace(url: str) -> tuple[str, float]:
+            hop = origin_of(url)
+            return hop.host, self.delay(hop)
+
+        url = f"{origin.url}/robots.txt"
+        steps = fetching(
+            url,
+            route.transport,
+            user_agent=route.user_agent,
+            headers=old.validators if old else None,
+            timeout=self.timeout,
+            max_bytes=copies.MAX_BYTES,
+            before_hop=lambda url: self.pacer.turn(*pace(url), hold=True),
+            after_hop=lambda url, status, headers: self.pacer.note(*pace(url), status, headers),
+        )
+        try:
+            return (yield from steps)
+        except PausedError as error:
+            # Stands for the reply that began the pause, so that the failure ends with it.
+            headers = httpx2.Headers({"Retry-After": f"{error.seconds:f}"})
+            return Fetched(url=url, final_url=url, status=429, headers=headers, error=str(error))

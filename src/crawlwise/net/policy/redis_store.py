@@ -1,0 +1,207 @@
+"""One cache and one schedule for any number of processes, in Redis or Valkey."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import json
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from crawlwise.errors import InputError, needs_extra
+from crawlwise.net.policy.clock import Clock
+from crawlwise.net.policy.copies import KEPT_FOR, Copy
+from crawlwise.net.policy.refusals import StoreError
+from crawlwise.net.policy.schedule import Schedule, Wait
+from crawlwise.net.policy.store import NEW, Change, Store
+from crawlwise.net.steps import Step, Steps
+
+with needs_extra("redis", "A shared schedule"):
+    import redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
+T = TypeVar("T")
+
+VERSION = 1
+_TIMEOUT = 5.0
+_REMEMBERED = 10_000
+_LONGEST_LIFE = 10 * 365 * 86400.0
+
+# The server's clock is the only one that all the machines share.
+_READ = "local now = redis.call('TIME'); return {now[1], now[2], redis.call('GET', KEYS[1]) or ''}"
+# Writes only what was decided on the current value and time. Otherwise it answers as _READ does.
+_SWAP = """
+local now, stored = redis.call('TIME'), redis.call('GET', KEYS[1]) or ''
+if stored ~= ARGV[1] or math.abs(now[1] + now[2] / 1e6 - ARGV[4]) > 1 then
+  return {now[1], now[2], stored}
+end
+redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
+return {now[1], now[2], false}
+"""
+
+
+class RedisStore(Store):
+    """Copies are kept for each agent, since a site may answer each differently; schedules not."""
+
+    def __init__(self, url: str, agent: str, clock: Clock) -> None:
+        try:
+            self._redis = redis.Redis.from_url(
+                "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url,
+                socket_timeout=_TIMEOUT,
+                socket_connect_timeout=_TIMEOUT,
+                retry=Retry(NoBackoff(), 1),  # enough to replace a connection that went stale
+            )
+        except ValueError as error:  # its text may quote a part of the password
+            raise InputError(
+                "The store must be a URL such as 'redis://localhost:6379/0'. "
+                "The schemes are redis, rediss, valkey, valkeys and unix."
+            ) from error
+        self._place = url.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+        self._agent = agent.lower()
+        self._clock = clock
+        self._read_script = self._redis.register_script(_READ)
+        self._swap_script = self._redis.register_script(_SWAP)
+        self._written: dict[str, tuple[bytes, Schedule]] = {}
+        self._offsets = (-math.inf, math.inf)  # between which the server's clock is ahead of ours
+        # Not asyncio's own threads, where a slow DNS look-up would hold up every host.
+        self._threads = ThreadPoolExecutor(8, "crawlwise-redis")
+
+    def update(self, host: str, change: Change[T]) -> T:
+        """One round trip, if nobody else has changed the schedule since this process did."""
+        key = f"crawlwise:schedule:{host}"
+        with self._reachable():
+            stored, old = self._written.get(host, (b"", NEW))
+            now, is_guess = self._server_now(), True
+            if math.isinf(now):
+                now = self._read(key)[0]
+            while True:
+                new, result = change(old, now)
+                if new is not old:
+                    text, life = _encode(_fields(new)), _milliseconds(new.expires_at - now)
+                    now, stored = self._call(self._swap_script, key, stored, text, life, now)
+                    if stored is None:
+                        self._remember(host, text, new)
+                        return result
+                elif is_guess:
+                    now, stored = self._read(key)
+                else:
+                    return result
+                self._written.pop(host, None)
+                old, is_guess = _schedule(key, stored), False
+
+    def known_wait(self, host: str, delay: float) -> Wait:
+        written = self._written.get(host)
+        return written[1].wait(self._server_now(), delay) if written else Wait()
+
+    def stamp(self) -> float:
+        return time.monotonic() + self._offsets[1]
+
+    def load(self, origin: str) -> Copy | None:
+        with self._reachable():
+            now, stored = self._read(self._key("robots", origin))
+        try:
+            fields = _decode(stored)
+            copy = Copy(**{**fields, "body": base64.b64decode(fields["body"])})
+            return _shifted(copy, self._clock.now() - now)
+        except (ValueError, TypeError, KeyError):
+            return None
+
+    def claim(self, origin: str, seconds: float) -> bool:
+        with self._reachable():
+            key = self._key("fetching", origin)
+            return bool(self._redis.set(key, VERSION, nx=True, px=_milliseconds(seconds)))
+
+    def publish(self, origin: str, copy: Copy | None) -> None:
+        with self._reachable():
+            claim = self._key("fetching", origin)
+            if copy:
+                shared = _shifted(copy, self._server_now() - self._clock.now())
+                stored = _encode({**_fields(shared), "body": base64.b64encode(copy.body).decode()})
+                self._redis.set(self._key("robots", origin), stored, px=_milliseconds(KEPT_FOR))
+            self._redis.delete(claim)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def do(self, method: Callable[..., T], *arguments: Any) -> Steps[T]:
+        call = partial(method, *arguments)
+        result: T = yield Step(call, lambda: asyncio.wrap_future(self._threads.submit(call)))
+        return result
+
+    def _key(self, kind: str, origin: str) -> str:
+        return f"crawlwise:{kind}:{self._agent}:{origin}"
+
+    def _read(self, key: str) -> tuple[float, bytes]:
+        return self._call(self._read_script, key)
+
+    def _call(self, script: Callable[..., Any], key: str, *arguments: object) -> tuple[float, Any]:
+        """The server's time and the script's value. Each reply corrects our idea of that time."""
+        before = time.monotonic()
+        seconds, microseconds, value = script([key], arguments)
+        now = int(seconds) + int(microseconds) / 1e6
+        seen, known = (now - time.monotonic(), now - before), self._offsets
+        least, most = max(seen[0], known[0]), min(seen[1], known[1])
+        self._offsets = (least, most) if least <= most else seen
+        return now, value
+
+    def _server_now(self) -> float:
+        """Never ahead of the server's clock."""
+        return time.monotonic() + self._offsets[0]
+
+    def _remember(self, host: str, stored: bytes, schedule: Schedule) -> None:
+        if len(self._written) >= _REMEMBERED:
+            self._written.clear()
+        self._written[host] = stored, schedule
+
+    @contextmanager
+    def _reachable(self) -> Iterator[None]:
+        try:
+            yield
+        except (redis.RedisError, OSError) as error:
+            raise StoreError(
+                f"The shared schedule at {self._place} cannot be used, so no request is sent "
+                f"until that server is back: {error}"
+            ) from error
+
+
+def _fields(value: Schedule | Copy) -> dict[str, Any]:
+    """As `asdict`, without its slow deep copy."""
+    return {name: getattr(value, name) for name in value.__slots__}
+
+
+def _encode(fields: dict[str, Any]) -> bytes:
+    return json.dumps({"version": VERSION, **fields}).encode()
+
+
+def _decode(stored: bytes) -> dict[str, Any]:
+    fields = json.loads(stored)
+    if not isinstance(fields, dict) or fields.pop("version", None) != VERSION:
+        raise ValueError("unknown version")
+    return fields
+
+
+def _schedule(key: str, stored: bytes) -> Schedule:
+    try:
+        return Schedule(**_decode(stored)) if stored else NEW
+    except (ValueError, TypeError) as error:
+        raise StoreError(
+            f"The Redis key {key} is not in format version {VERSION}. "
+            "Run the same version of Crawlwise in every process."
+        ) from error
+
+
+def _shifted(copy: Copy, seconds: float) -> Copy:
+    """`copy` with its times on another clock."""
+    good_at = None if copy.good_at is None else copy.good_at + seconds
+    return replace(copy, good_at=good_at, expires_at=copy.expires_at + seconds)
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(math.ceil(min(seconds, _LONGEST_LIFE) * 1000), 0) + 1

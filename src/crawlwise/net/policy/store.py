@@ -1,0 +1,95 @@
+"""Where schedules live, and where copies of robots.txt are shared."""
+
+from __future__ import annotations
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from crawlwise.net.policy.clock import Clock
+from crawlwise.net.policy.copies import Copy
+from crawlwise.net.policy.refusals import StoreError
+from crawlwise.net.policy.schedule import Schedule, Wait
+from crawlwise.net.steps import Steps
+
+T = TypeVar("T")
+Change = Callable[[Schedule, float], tuple[Schedule, T]]
+
+MAX_SCHEDULES = 1_000_000
+NEW = Schedule()
+
+
+class Store(ABC):
+    """As it stands, a store shares no copies: one process needs only its own cache."""
+
+    @abstractmethod
+    def update(self, host: str, change: Change[T]) -> T:
+        """Apply `change(schedule, now)` atomically. It may be called more than once."""
+
+    def known_wait(self, host: str, delay: float) -> Wait:
+        """A wait that is certain without asking, where asking costs a round trip."""
+        return Wait()
+
+    def stamp(self) -> float:
+        """The latest that the store's clock can show now, as far as is known without asking."""
+        return math.inf
+
+    def is_idle(self, host: str) -> bool:
+        """Whether the host is known, at no cost, to have nothing on its schedule."""
+        return False
+
+    def load(self, origin: str) -> Copy | None:
+        return None
+
+    def claim(self, origin: str, seconds: float) -> bool:
+        """Become, for a while, the only one to fetch this robots.txt."""
+        return True
+
+    def publish(self, origin: str, copy: Copy | None) -> None:  # noqa: B027
+        """End a claim, sharing the copy if there is one."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections."""
+
+    def do(self, method: Callable[..., T], *arguments: Any) -> Steps[T]:
+        """Call one of the methods above without blocking an event loop."""
+        yield from ()
+        return method(*arguments)
+
+
+class MemoryStore(Store):
+    """Keeps a schedule for just as long as it can still make a request wait."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._schedules: dict[str, Schedule] = {}
+        self._sweep_at = 1024
+        self._lock = threading.Lock()
+
+    def is_idle(self, host: str) -> bool:
+        return host not in self._schedules
+
+    def update(self, host: str, change: Change[T]) -> T:
+        with self._lock:
+            now = self._clock.now()
+            old = self._schedules.get(host, NEW)
+            new, result = change(old if now < old.expires_at else NEW, now)
+            if new is NEW:
+                self._schedules.pop(host, None)
+            else:
+                if old is NEW and len(self._schedules) >= self._sweep_at:
+                    self._sweep(now)
+                self._schedules[host] = new
+            return result
+
+    def _sweep(self, now: float) -> None:
+        live = {host: each for host, each in self._schedules.items() if now < each.expires_at}
+        self._schedules = live
+        self._sweep_at = min(max(1024, 2 * len(live)), MAX_SCHEDULES * 5 // 4)
+        if len(live) >= MAX_SCHEDULES:
+            raise StoreError(
+                f"{len(live):,} hosts are waiting for a turn, which is the limit in memory. "
+                "Give the policy a Redis URL as its store."
+            )

@@ -1,0 +1,128 @@
+"""What a site asks of us, and how much of its delay we grant."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from crawlwise.errors import InputError
+from crawlwise.net.policy.copies import Copy
+from crawlwise.robots.file import RobotsFile, parse
+from crawlwise.robots.rules import Rules
+from crawlwise.urls import Origin
+
+OverMax = Literal["clamp", "skip", "obey"]
+
+MIN_DELAY = 1.0
+MAX_DELAY = 60.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Terms:
+    """The rules and the delay in force for one scheme, host and port.
+
+    `asked` is the longer of Crawl-delay and Request-rate, and `delay` is what is kept. `error`
+    says why the last fetch of robots.txt failed; `available` then tells whether an earlier copy
+    stands in. `expires_at` is on the policy's clock.
+    """
+
+    origin: str
+    robots: RobotsFile = field(repr=False)
+    rules: Rules = field(repr=False)
+    asked: float | None
+    delay: float
+    clamped: bool
+    skipped: bool
+    available: bool
+    error: str | None
+    expires_at: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "origin": self.origin,
+            "status": self.robots.status,
+            "asked": self.asked,
+            "delay": self.delay,
+            "clamped": self.clamped,
+            "skipped": self.skipped,
+            "available": self.available,
+            "error": self.error,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    shortest: float
+    longest: float
+    over_max: OverMax
+
+    @classmethod
+    def of(cls, min_delay: float | None, max_delay: float | None, over_max: OverMax) -> Bounds:
+        """A bound that is left out gives way to the one that is given."""
+        if over_max not in get_args(OverMax):
+            raise InputError(f"over_max is {over_max!r}: use 'clamp', 'skip' or 'obey'.")
+        if max_delay is not None:
+            check_seconds("max_delay", max_delay, endless=True)
+        if min_delay is None:
+            min_delay = MIN_DELAY if max_delay is None else min(MIN_DELAY, max_delay)
+        check_seconds("min_delay", min_delay)
+        if max_delay is None:
+            max_delay = max(MAX_DELAY, min_delay)
+        if min_delay > max_delay:
+            raise InputError(
+                f"The least delay ({min_delay:g} s) is above the greatest ({max_delay:g} s). "
+                "Lower the one or raise the other."
+            )
+        return cls(min_delay, max_delay, over_max)
+
+    def grant(self, asked: float | None) -> float:
+        delay = max(asked or 0.0, self.shortest)
+        return delay if self.over_max == "obey" else min(delay, self.longest)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TermsReader:
+    """Turns a copy of robots.txt into terms."""
+
+    token: str
+    bounds: Bounds
+    rules: Callable[[RobotsFile], Rules] | None
+    drafts: Mapping[str, RobotsFile]
+    report: Callable[[str], object]
+
+    def read(self, origin: Origin, copy: Copy) -> Terms:
+        robots = self.drafts.get(origin.url) or parse(copy.body, status=copy.status)
+        own = robots.rules_for(self.token)
+        asked = _asked(own)
+        over = asked is not None and asked > self.bounds.longest
+        terms = Terms(
+            origin=origin.url,
+            robots=robots,
+            rules=self.rules(robots) if self.rules else own,
+            asked=asked,
+            delay=self.bounds.grant(asked),
+            clamped=over and self.bounds.over_max == "clamp",
+            skipped=over and self.bounds.over_max == "skip",
+            available=copy.good_at is not None,
+            error=copy.error,
+            expires_at=copy.expires_at,
+        )
+        if terms.clamped:
+            self.report(
+                f"{origin.host} asks for a Crawl-delay of {asked:g} s; "
+                f"it is clamped to the maximum delay, {terms.delay:g} s."
+            )
+        return terms
+
+
+def _asked(rules: Rules) -> float | None:
+    delays = (rules.crawl_delay, rules.request_rate.gap if rules.request_rate else None)
+    return max((delay for delay in delays if delay is not None), default=None)
+
+
+def check_seconds(name: str, value: float, *, endless: bool = False) -> float:
+    if not (isinstance(value, int | float) and value >= 0 and (endless or value < math.inf)):
+        raise InputError(f"{name} is {value!r}: give a number of seconds, 0 or more.")
+    return value

@@ -1,0 +1,91 @@
+"""Downloaded range lists and DNS answers, kept on disk with the time they were obtained.
+
+A file that is missing, damaged or of another version is a miss; one that cannot be written is
+not kept.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from crawlwise.errors import InputError
+from crawlwise.net.http.fetch import fetch
+from crawlwise.net.verify.ranges import LIST_LIMIT, AddressSet, RangeList, parse_ranges
+from crawlwise.net.verify.reverse_dns import ReverseNames
+
+VERSION = 1
+FRESH_SECONDS = 24 * 3600
+_DOWNLOAD_SECONDS = 8.0
+_UNUSABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
+
+
+def published_list(url: str, *, download: bool) -> tuple[RangeList | None, str | None]:
+    """The newest copy of the list at `url` that can be had, and why it is no newer."""
+    kept = None
+    with suppress(*_UNUSABLE):
+        data = _read(url)
+        kept = RangeList(url, AddressSet(data["networks"]), float(data["obtained"]))
+    if kept and _is_fresh(kept.obtained or 0):
+        return kept, None
+    if not download:
+        return kept, "downloads are off"
+    fetched = fetch(url, timeout=_DOWNLOAD_SECONDS, max_bytes=LIST_LIMIT)
+    if not fetched.ok or fetched.truncated:
+        return kept, fetched.error or ("too large" if fetched.ok else f"status {fetched.status}")
+    try:
+        addresses = parse_ranges(fetched.body.decode("utf-8-sig", "replace"), "the reply")
+    except InputError:
+        return kept, "the reply is not a list of addresses"
+    now = time.time()
+    _write(url, {"obtained": now, "networks": [str(each) for each in addresses.networks]})
+    return RangeList(url, addresses, now), None
+
+
+def kept_answers(key: str) -> dict[str, ReverseNames]:
+    """The DNS answers of the last day, by address."""
+    with suppress(*_UNUSABLE):
+        return {
+            address: ReverseNames(tuple(names), tuple(confirmed), obtained)
+            for address, (names, confirmed, obtained) in _read(key)["answers"].items()
+            if _is_fresh(obtained)
+        }
+    return {}
+
+
+def keep_answers(key: str, answers: Mapping[str, ReverseNames]) -> None:
+    rows = {address: (a.names, a.confirmed, a.obtained) for address, a in answers.items()}
+    _write(key, {"answers": rows})
+
+
+def _is_fresh(obtained: float) -> bool:
+    return 0 <= time.time() - obtained < FRESH_SECONDS
+
+
+def _path(key: str) -> Path:
+    digest = hashlib.sha256(key.encode()).hexdigest()[:24]
+    return user_cache_path("crawlwise") / "verify" / f"{digest}.json"
+
+
+def _read(key: str) -> Any:
+    data = json.loads(_path(key).read_bytes())
+    if data["version"] != VERSION:
+        raise ValueError("another version")
+    return data
+
+
+def _write(key: str, data: dict[str, object]) -> None:
+    path = _path(key)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+            json.dump({"version": VERSION, **data}, file)
+        Path(file.name).replace(path)

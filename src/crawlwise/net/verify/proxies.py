@@ -1,0 +1,73 @@
+"""Addresses that stand between a client and a site, and so say nothing about the client."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from crawlwise.errors import InputError
+from crawlwise.net.verify.ranges import Address, AddressSet, parse_address
+
+_NETWORKS = {
+    # https://api.cloudflare.com/client/v4/ips, in a third party's recording of 2026-10-02
+    "cloudflare": """
+        173.245.48.0/20 103.21.244.0/22 103.22.200.0/22 103.31.4.0/22 141.101.64.0/18
+        108.162.192.0/18 190.93.240.0/20 188.114.96.0/20 197.234.240.0/22 198.41.128.0/17
+        162.158.0.0/15 104.16.0.0/13 104.24.0.0/14 172.64.0.0/13 131.0.72.0/22 2400:cb00::/32
+        2606:4700::/32 2803:f800::/32 2405:b500::/32 2405:8100::/32 2a06:98c0::/29 2c0f:f248::/32
+    """,
+    # https://api.fastly.com/public-ip-list, in a third party's copy of 2024-12-13
+    "fastly": """
+        23.235.32.0/20 43.249.72.0/22 103.244.50.0/24 103.245.222.0/23 103.245.224.0/24
+        104.156.80.0/20 140.248.64.0/18 140.248.128.0/17 146.75.0.0/17 151.101.0.0/16
+        157.52.64.0/18 167.82.0.0/17 167.82.128.0/20 167.82.160.0/20 167.82.224.0/20
+        172.111.64.0/18 185.31.16.0/22 199.27.72.0/21 199.232.0.0/16 2a04:4e40::/32 2a04:4e42::/32
+    """,
+    # https://cloud.google.com/load-balancing/docs/firewall-rules, in a copy read on 2026-12-25
+    "google-cloud": "35.191.0.0/16 130.211.0.0/22",
+    # No crawler reaches a site from these: it is the site's own load balancer or gateway.
+    "private": """
+        10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 169.254.0.0/16 127.0.0.1/32
+        fc00::/7 fe80::/10 ::1/128
+    """,
+}
+_KNOWN = {name: AddressSet(text.split()) for name, text in _NETWORKS.items()}
+_LABELS = {
+    "cloudflare": "Cloudflare",
+    "fastly": "Fastly",
+    "google-cloud": "a Google Cloud load balancer",
+    "private": "a private network",
+}
+
+# The networks of these change too often to be shipped, but their reverse names tell.
+CDN_DOMAINS = {"cloudfront.net": "CloudFront", "akamaitechnologies.com": "Akamai"}
+
+
+def proxy_owner(address: Address | None, trusted: AddressSet) -> str | None:
+    """Whose proxy `address` is, if it is known to be one."""
+    for name, networks in _KNOWN.items():
+        if address in networks:
+            return _LABELS[name]
+    return "a trusted proxy" if address in trusted else None
+
+
+def trusted_proxies(values: Iterable[str]) -> AddressSet:
+    """The set that some addresses, networks and names of known proxies make."""
+    words = [word.lower() for value in values for word in value.replace(",", " ").split()]
+    try:
+        return AddressSet(each for word in words for each in _NETWORKS.get(word, word).split())
+    except ValueError as error:
+        raise InputError(
+            f"--trusted-proxy takes an address, a network, or {', '.join(_NETWORKS)}: {error}."
+        ) from error
+
+
+def client_address(peer: str, forwarded: str, trusted: AddressSet) -> str:
+    """The nearest address that is not a trusted proxy's. A client can forge all further ones."""
+    client = parse_address(peer)
+    if client not in trusted:
+        return peer
+    for hop in reversed(forwarded.split(",")):
+        if client not in trusted or (earlier := parse_address(hop)) is None:
+            break
+        client = earlier
+    return str(client)

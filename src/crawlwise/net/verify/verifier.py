@@ -1,0 +1,201 @@
+"""Whether an address really belongs to the crawler that a request named.
+
+A false accusation gets a real search engine blocked. So evidence against an address proves a
+request fake only if it was obtained close to that request in time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from crawlwise.crawlers.catalogue import crawlers
+from crawlwise.crawlers.identity import Identity
+from crawlwise.crawlers.identity_report import Standing, Verification
+from crawlwise.net.verify import disk_cache
+from crawlwise.net.verify.crawler_lists import CrawlerLists
+from crawlwise.net.verify.owners import Owner, acts_for_people, owner_by_list, owner_by_name
+from crawlwise.net.verify.proxies import CDN_DOMAINS, proxy_owner
+from crawlwise.net.verify.ranges import Address, AddressSet, RangeList, parse_address
+from crawlwise.net.verify.reverse_dns import ReverseDns, ReverseNames, is_under
+
+PROOF_SECONDS = 30 * 24 * 3600
+DNS_SECONDS = 60.0
+PROXY_HINT = (
+    "Log the client's own address (nginx's real_ip module, Apache's mod_remoteip), or log "
+    "X-Forwarded-For and pass --trusted-proxy to the audit."
+)
+
+Claim = tuple[str, str]
+"""A crawler's name, and an address that used it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What is known of a claim. `usual` holds except within `windows`, where it is fake."""
+
+    usual: Standing
+    reason: str
+    windows: tuple[tuple[float, float], ...] = ()
+    proxy: str | None = None
+
+    def standing(self, time: float) -> Standing:
+        """The answer for a request made at `time`, in seconds since 1970."""
+        proven = any(start <= time <= end for start, end in self.windows)
+        return Standing.FAKE if proven else self.usual
+
+    def why(self, time: float) -> str:
+        if self.standing(time) is Standing.UNLISTED:
+            return f"{self.reason}, but that is not known to be from within 30 days of the request"
+        return self.reason
+
+
+class Verifier:
+    """Checks addresses against published lists, then DNS. `warnings` says what it could not."""
+
+    def __init__(
+        self,
+        ranges: Iterable[tuple[str, RangeList]] = (),
+        *,
+        offline: bool = False,
+        download: bool = True,
+        resolver: ReverseDns | None = None,
+        trusted: AddressSet | None = None,
+    ) -> None:
+        self.trusted = trusted or AddressSet()
+        self._crawlers = {crawler.name.lower(): crawler for crawler in crawlers()}
+        self._lists = CrawlerLists(ranges, crawlers(), download=download and not offline)
+        self._resolver = resolver or ReverseDns()
+        self.offline = offline
+        self._domains = (*sorted({d for c in crawlers() for d in c.reverse_dns}), *CDN_DOMAINS)
+        self._cache_key = repr((self._resolver.server, self._domains))
+        self._answers = disk_cache.kept_answers(self._cache_key)
+        self.warnings: list[str] = []
+
+    @property
+    def verifiable(self) -> frozenset[str]:
+        """The names, in lower case, for which there is a method."""
+        known = (name for name in self._crawlers if self._has_a_method(name))
+        return frozenset((*(name.lower() for name, _ in self._lists.given), *known))
+
+    def check(self, claims: Sequence[Claim]) -> dict[Claim, Evidence]:
+        """The evidence for each claim. DNS is asked in their order, for as long as time allows."""
+        names = sorted({name for name, _ in claims})
+        self._lists.obtain(names)
+        lists = {name: self._lists.of(name) for name in names}
+        unsettled = [
+            address
+            for name, text in claims
+            if self._suffixes(name)
+            and (address := parse_address(text))
+            and not any(address in each.addresses for each in lists[name])
+        ]
+        self._ask_dns(unsettled, "that used crawlers' names")
+        disk_cache.keep_answers(self._cache_key, self._answers)
+        self.warnings += self._lists.shortcomings(names)
+        return {claim: self._evidence(*claim, lists[claim[0]]) for claim in claims}
+
+    def crawler_lists(self, also: Iterable[str] = ()) -> list[tuple[str, RangeList]]:
+        """Every list of addresses from which an operator crawls on its own account.
+
+        The lists of the crawlers `also` are downloaded in the same wait, for a later `check`.
+        """
+        names = [c.name for c in self._crawlers.values() if not acts_for_people(c)]
+        self._lists.obtain([*names, *also])
+        found = {each.source: (name, each) for name in names[::-1] for each in self._lists.of(name)}
+        others = [pair for pair in self._lists.given if pair[0].lower() not in self._crawlers]
+        return [*found.values(), *others]
+
+    def owners_by_name(self, addresses: Sequence[str]) -> dict[str, Owner]:
+        """Those of `addresses` whose reverse names are a crawler's. They are not kept on disk."""
+        parsed = {text: address for text in addresses if (address := parse_address(text))}
+        self._ask_dns(parsed.values(), "of browsers")
+        answers = ((text, self._answers.get(str(address))) for text, address in parsed.items())
+        owners = ((text, owner_by_name(each, crawlers())) for text, each in answers if each)
+        return {text: owner for text, owner in owners if owner}
+
+    def verify(self, identity: Identity | None, address: Address, time: float) -> Verification:
+        """The answer for one request. For a browser's, it tells whose address it came from."""
+        text = str(address)
+        if identity is None:
+            listed = owner_by_list(address, self.crawler_lists())
+            reason = "a browser claims to be no crawler"
+            if owner := listed or self.owners_by_name([text]).get(text):
+                reason += f", but this address is {owner.name}'s: {owner.how}"
+            return Verification(text, Standing.UNKNOWN, reason, owner.name if owner else None)
+        (evidence,) = self.check([(identity.name, text)]).values()
+        if evidence.proxy:
+            self.warnings.append(PROXY_HINT)
+        return Verification(text, evidence.standing(time), evidence.why(time), identity.name)
+
+    def _has_a_method(self, name: str) -> bool:
+        return bool(self._lists.urls(name) or self._suffixes(name))
+
+    def _suffixes(self, name: str) -> tuple[str, ...]:
+        crawler = self._crawlers.get(name.lower())
+        return tuple(crawler.reverse_dns) if crawler else ()
+
+    def _ask_dns(self, addresses: Iterable[Address], whose: str) -> None:
+        wanted = [
+            address
+            for address in dict.fromkeys(addresses)
+            if str(address) not in self._answers and not proxy_owner(address, self.trusted)
+        ]
+        answers = {} if self.offline else self._resolver.look_up(wanted, self._domains, DNS_SECONDS)
+        self._answers.update((str(address), answer) for address, answer in answers.items())
+        if missed := len(wanted) - len(answers):
+            why = "--offline" if self.offline else "no answer in time"
+            self.warnings.append(
+                f"Not checked by DNS ({why}): {missed:,} of the addresses {whose}."
+            )
+
+    def _evidence(self, name: str, text: str, lists: list[RangeList]) -> Evidence:
+        address = parse_address(text)
+        if address is None:
+            return Evidence(Standing.UNKNOWN, "this is not an IP address")
+        if found := next((each for each in lists if address in each.addresses), None):
+            return Evidence(Standing.VERIFIED, f"it is in {found.source}")
+        answer = self._answers.get(str(address))
+        if proxy := proxy_owner(address, self.trusted) or _cdn(answer):
+            return Evidence(Standing.UNKNOWN, f"the address belongs to {proxy}", proxy=proxy)
+        against = self._lists.against(name)
+        if answer and (suffixes := self._suffixes(name)):
+            if own := _first_under(answer.confirmed, suffixes):
+                return Evidence(Standing.VERIFIED, f"its reverse name {own} leads back to it")
+            details = self._crawlers[name.lower()].fact("reverse-dns").details
+            if address.version == 4 or not details.get("ipv4-only"):
+                against.append((_against_by_dns(answer, suffixes), [answer.obtained]))
+        if not against:
+            return Evidence(Standing.UNKNOWN, self._why_unknown(name))
+        windows = tuple(window for _, dates in against if (window := _window(dates)))
+        return Evidence(Standing.UNLISTED, "; ".join(reason for reason, _ in against), windows)
+
+    def _why_unknown(self, name: str) -> str:
+        if not self._has_a_method(name):
+            return f"no way is known to verify {name}"
+        return "--offline, and no list is at hand" if self.offline else "the look-up failed"
+
+
+def _first_under(names: Iterable[str], domains: Iterable[str]) -> str | None:
+    return next((name for name in names if any(is_under(name, each) for each in domains)), None)
+
+
+def _cdn(answer: ReverseNames | None) -> str | None:
+    names = answer.confirmed if answer else ()
+    return next((cdn for domain, cdn in CDN_DOMAINS.items() if _first_under(names, [domain])), None)
+
+
+def _against_by_dns(answer: ReverseNames, suffixes: tuple[str, ...]) -> str:
+    if not answer.names:
+        return "it has no reverse name"
+    if forged := _first_under(answer.names, suffixes):
+        return f"its reverse name {forged} does not lead back to it"
+    return f"its reverse name is {answer.names[0]}"
+
+
+def _window(dates: list[float | None]) -> tuple[float, float] | None:
+    """The time within `PROOF_SECONDS` of all `dates`. Undated evidence proves nothing."""
+    known = [date for date in dates if date is not None]
+    if len(known) < len(dates):
+        return None
+    return max(known) - PROOF_SECONDS, min(known) + PROOF_SECONDS

@@ -1,0 +1,129 @@
+"""What a page links to, and what it asks of robots."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from crawlwise.pages.markup import Tag, tokens, unescape
+from crawlwise.text import shorten
+
+
+class Kind(StrEnum):
+    """What a link leads to."""
+
+    PAGE = "page"
+    SITEMAP = "sitemap"
+    STYLE = "style"
+    SCRIPT = "script"
+
+
+# Directives that take a value after a colon, and so are not a crawler's name.
+_WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_CRAWLER_PREFIX = re.compile(r"\s*([\w.-]+)\s*:")
+_REFRESH = re.compile(r"""[\s\d.]*+[;,]\s*+(?:url\s*+=\s*+)?["']?([^"']+)""", re.IGNORECASE)
+_CSS_COMMENT_OR_IMPORT = re.compile(
+    r"""/\*.*?(?:\*/|\Z)|@import\s*+(?:url\(\s*+)?["']?([^"')\s;]+)""", re.IGNORECASE | re.DOTALL
+)
+_PRELOADED = {"style": Kind.STYLE, "script": Kind.SCRIPT}
+_LINKING = frozenset({"a", "area", "frame", "iframe", "script", "link", "meta", "base"})
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`target` is as the page wrote it."""
+
+    target: str
+    kind: Kind = Kind.PAGE
+    nofollow: bool = False
+
+
+@dataclass(slots=True)
+class Page:
+    title: str | None = None
+    base: str | None = None
+    links: list[Link] = field(default_factory=list)
+    directives: set[str] = field(default_factory=set)
+    text: list[str] = field(default_factory=list)
+
+
+def read_page(html: str, names: Collection[str]) -> Page:
+    """Read HTML for a crawler that answers to the lower-case `names`."""
+    page = Page()
+    for token in tokens(html):
+        if isinstance(token, str):
+            page.text.append(token)
+        elif token.name == "title" and page.title is None:
+            page.title = shorten(" ".join(unescape(token.content[:2000]).split()), 300)
+        elif token.name == "style":
+            page.links += style_imports(token.content)
+        elif token.name in _LINKING:
+            _read_tag(page, token, names)
+    return page
+
+
+def _read_tag(page: Page, tag: Tag, names: Collection[str]) -> None:
+    attributes = tag.attributes()
+    if tag.name == "meta":
+        _read_meta(page, attributes, names)
+        return
+    target = attributes.get("src" if tag.name in ("frame", "iframe", "script") else "href")
+    relations = set(attributes.get("rel", "").lower().replace(",", " ").split())
+    if target is None:
+        return
+    if tag.name == "base":
+        page.base = target if page.base is None else page.base
+    elif kind := _kind(tag.name, relations, attributes):
+        page.links.append(Link(target, kind, "nofollow" in relations))
+
+
+def _kind(tag: str, relations: set[str], attributes: dict[str, str]) -> Kind | None:
+    if tag == "script" or (tag == "link" and "modulepreload" in relations):
+        return Kind.SCRIPT
+    if tag != "link":
+        return Kind.PAGE
+    if "stylesheet" in relations:
+        return Kind.STYLE
+    if "preload" in relations:
+        return _PRELOADED.get(attributes.get("as", "").lower())
+    if "sitemap" in relations:
+        return Kind.SITEMAP
+    return Kind.PAGE if relations & {"next", "prev"} or "hreflang" in attributes else None
+
+
+def _read_meta(page: Page, attributes: dict[str, str], names: Collection[str]) -> None:
+    name, content = attributes.get("name", "").strip().lower(), attributes.get("content", "")
+    if name == "robots" or name in names:
+        page.directives |= _directives(content)
+    elif attributes.get("http-equiv", "").lower() == "refresh" and (to := _REFRESH.match(content)):
+        page.links.append(Link(to[1]))
+
+
+def header_directives(values: Iterable[str], names: Collection[str]) -> set[str]:
+    """What X-Robots-Tag headers ask. `name:` addresses the rest of its header to one crawler."""
+    found: set[str] = set()
+    for value in values:
+        ours = True
+        for part in value.lower().split(","):
+            prefix = _CRAWLER_PREFIX.match(part)
+            if prefix and prefix[1] not in _WITH_VALUE:
+                ours, part = prefix[1] in names or prefix[1] == "robots", part[prefix.end() :]
+            if ours:
+                found |= _directives(part)
+    return found
+
+
+def _directives(content: str) -> set[str]:
+    # Values go first: the "none" of "max-image-preview: none" does not mean noindex.
+    words = set(re.sub(r":\s*+[^\s,;]*|[,;]", " ", content.lower()).split())
+    if "none" in words:
+        words |= {"noindex", "nofollow"}
+    return words & {"noindex", "nofollow", "noarchive"}
+
+
+def style_imports(css: str) -> Iterator[Link]:
+    for found in _CSS_COMMENT_OR_IMPORT.finditer(css):
+        if found[1]:
+            yield Link(found[1], Kind.STYLE)

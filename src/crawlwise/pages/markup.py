@@ -1,0 +1,87 @@
+"""The tags and text of an HTML page, in time that is linear in its size.
+
+A crawler reads what strangers wrote. Building the standard tree is quadratic in the depth of
+nesting and in the attributes of a tag: a few megabytes of `<div>` hold selectolax for hours,
+deaf to Ctrl-C. Links need no tree, so this is the tokenizer of the HTML standard and no more.
+"""
+
+from __future__ import annotations
+
+import codecs
+import html
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from typing import NamedTuple
+
+from crawlwise.decoding import web_encoding
+
+_ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?+|'([^']*+)'?+|([^\s>]*+)))?+"""
+_ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
+# Each branch runs to the end of the page if it is never closed, so nothing is scanned twice.
+_TOKEN = re.compile(
+    r"<!--(?:-?>|.*?(?:--!?>|\Z))"
+    rf"|<(?P<name>/?[a-zA-Z][^\s/>]*+)(?P<rest>(?:[\s/]++|{_ATTRIBUTE.replace('([', '(?:[')})*+)"
+    r"(?P<closed>>)?"
+    r"|<[!?/][^>]*+>?",
+    re.ASCII | re.DOTALL,
+)
+_RAW_TEXT_ENDS = {
+    name: re.compile(rf"(?=</{name}[\s/>])|\Z", re.IGNORECASE | re.ASCII)
+    for name in ("script", "style", "textarea", "title", "xmp", "iframe", "noembed")
+}
+_REFERENCE = re.compile(r"&(?:#[0-9]{1,8}+;?|#[xX][0-9a-fA-F]{1,8}+;?|(\w++(?:;|(?!=))))", re.ASCII)
+_CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w-]{1,30})""", re.IGNORECASE)
+
+
+class Tag(NamedTuple):
+    """A start tag. `content` is that of an element which holds no markup, such as `<style>`."""
+
+    name: str
+    source: str
+    content: str = ""
+
+    def attributes(self) -> dict[str, str]:
+        """By lower-case name. Of two with one name, the first counts."""
+        found: dict[str, str] = {}
+        for attribute in _ATTRIBUTES.finditer(self.source):
+            name, *values = attribute.groups("")
+            found.setdefault(name.lower(), unescape("".join(values)))
+        return found
+
+
+def tokens(page: str) -> Iterator[Tag | str]:
+    """Start tags and runs of text, in order."""
+    position = 0
+    while token := _TOKEN.search(page, position):
+        if token.start() > position:
+            yield page[position : token.start()]
+        position = token.end()
+        if token["closed"] and not token["name"].startswith("/"):
+            name, start = token["name"].lower(), position
+            if name in _RAW_TEXT_ENDS and (end := _RAW_TEXT_ENDS[name].search(page, start)):
+                position = end.start()
+            yield Tag(name, token["rest"], page[start:position])
+    yield page[position:]
+
+
+def unescape(value: str) -> str:
+    """As in an attribute, where `?a=1&copy=2` and `&region` hold no character reference."""
+    return _REFERENCE.sub(
+        lambda found: html5.get(found[1], found[0]) if found[1] else html.unescape(found[0]), value
+    )
+
+
+def page_text(body: bytes, content_type: str) -> str:
+    """Decode by the byte order mark, the header or a `<meta>`, in that order; else guess."""
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return body.decode("utf-16", "replace")
+    if body.startswith(codecs.BOM_UTF8):
+        return body.decode("utf-8-sig", "replace")
+    for place in (content_type.encode("ascii", "replace"), body[:1024]):
+        if (declared := _CHARSET.search(place)) and (encoding := web_encoding(declared[1])):
+            return body.decode(encoding, "replace")
+    try:
+        return codecs.getincrementaldecoder("utf-8")().decode(body)  # The end may be cut off.
+    except UnicodeDecodeError:
+        return body.decode("cp1252", "replace")

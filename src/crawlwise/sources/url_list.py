@@ -1,0 +1,174 @@
+"""The URLs that a user names with `--urls`: a list, an export or a sitemap, here or on a site."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urljoin
+
+from crawlwise.errors import InputError
+from crawlwise.sources import sitemaps
+from crawlwise.sources.decode import MIB, STDIN, Source, name_of, read_bytes, unpack
+from crawlwise.sources.url_columns import as_url, listed_urls
+from crawlwise.text import plural, shorten
+
+if TYPE_CHECKING:
+    from crawlwise.sources.download import Downloader
+
+MAX_BYTES = 128 * MIB
+MAX_URLS = 2_000_000
+MAX_SITEMAPS = 2_000
+MAX_FAILED_SITEMAPS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class UrlList:
+    """Full URLs and paths as they were written, in order, each once. There is at least one."""
+
+    urls: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"urls": list(self.urls), "warnings": list(self.warnings)}
+
+
+def read_urls(source: Source, *, downloader: Downloader | None = None) -> UrlList:
+    """Read a file, `-` or a URL. Its kind is told from its content, never from its name."""
+    with closing(_Collector(downloader)) as collector:
+        collector.read(source)
+    if not collector.urls:
+        raise InputError(" ".join([f"{name_of(source)} holds no URLs.", *collector.warnings[:1]]))
+    return UrlList(tuple(collector.urls), tuple(collector.warnings))
+
+
+@dataclass(frozen=True, slots=True)
+class _Child:
+    """A sitemap that an index names. `index` is that index's URL, or None if it is a file."""
+
+    source: str | Path
+    index: str | None
+    depth: int
+
+
+class _Collector:
+    def __init__(self, downloader: Downloader | None) -> None:
+        self.urls: dict[str, None] = {}
+        self.warnings: list[str] = []
+        self._downloader = downloader
+        self._waiting: deque[_Child] = deque()
+        self._seen: set[str | Path] = set()
+
+    def close(self) -> None:
+        if self._downloader:
+            self._downloader.close()
+
+    def read(self, source: Source) -> None:
+        name = name_of(source)
+        self._seen.add(name if _is_web(source) else Path(source).resolve())
+        text, url = self._load(source, None, MAX_BYTES)
+        if sitemaps.is_markup(text):
+            self._take(sitemaps.parse_xml(text, name), source, url, depth=0)
+            self._read_children(name)
+        else:
+            self._add(listed_urls(text, name, self.warnings), name)
+
+    def _read_children(self, top: str) -> None:
+        """One missing part of an index is a warning, since the rest is still worth checking."""
+        failures = 0
+        while self._waiting:
+            child = self._waiting.popleft()
+            try:
+                text, url = self._load(child.source, child.index, sitemaps.MAX_SITEMAP_BYTES)
+                sitemap = sitemaps.parse_text(text, name_of(child.source))
+            except InputError as error:
+                failures += 1
+                if failures > MAX_FAILED_SITEMAPS:
+                    raise InputError(
+                        f"More than {MAX_FAILED_SITEMAPS} sitemaps in {top} cannot be read. {error}"
+                    ) from error
+                self.warnings.append(f"{error} Its URLs were left out.")
+            else:
+                self._take(sitemap, child.source, url, child.depth)
+
+    def _load(self, source: Source, index: str | None, limit: int) -> tuple[str, str | None]:
+        """The text, and the URL that it finally came from."""
+        name, url = name_of(source), None
+        if _is_web(source):
+            from crawlwise.sources.download import Downloader  # The HTTP client loads slowly.
+
+            self._downloader = self._downloader or Downloader()
+            fetched = self._downloader.get(name, named_by=index, max_bytes=limit + 1)
+            data, url = unpack(fetched.body, name, limit=limit), fetched.final_url
+        else:
+            data = read_bytes(source, limit=limit)
+        return sitemaps.sitemap_text(data, name), url
+
+    def _take(self, sitemap: sitemaps.Sitemap, source: Source, url: str | None, depth: int) -> None:
+        name = name_of(source)
+        found = [as_url(entry) for entry in sitemap.urls]
+        self._add(filter(None, found), name)
+        if None in found:
+            self.warnings.append(
+                f"{name}: {shorten(sitemap.urls[found.index(None)])!r} is not a URL. "
+                f"Left out {plural(found.count(None), 'such value')}."
+            )
+        for child in _locate(sitemap.sitemaps, source, url):
+            if child in self._seen:
+                continue
+            self._seen.add(child)
+            self._waiting.append(_Child(child, url, depth + 1))
+            if depth >= sitemaps.MAX_INDEX_DEPTH:
+                raise InputError(
+                    f"{name}: sitemap indexes are nested more than the limit of "
+                    f"{sitemaps.MAX_INDEX_DEPTH} deep."
+                )
+            if len(self._seen) > MAX_SITEMAPS + 1:
+                raise InputError(
+                    f"{name} leads to more than the limit of {MAX_SITEMAPS:,} sitemaps. "
+                    "Name one of them instead."
+                )
+
+    def _add(self, urls: Iterable[str], name: str) -> None:
+        for url in urls:
+            self.urls[url] = None
+            if len(self.urls) > MAX_URLS:
+                raise InputError(
+                    f"{name} goes past the limit of {MAX_URLS:,} URLs. Read it in parts."
+                )
+
+
+def _is_web(source: Source) -> bool:
+    return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
+
+
+def _locate(entries: Iterable[str], index: Source, url: str | None) -> list[str | Path]:
+    """Where to read each sitemap of an index. An index on a site never names a local file."""
+    entries = list(dict.fromkeys(entries))
+    if url:
+        return [_on_site(entry, url) for entry in entries]
+    here = Path(index).resolve()
+    folder = Path.cwd() if index == STDIN else here.parent
+    names = [Path(unquote(entry)).name.replace("\x00", "") for entry in entries]
+    uses = Counter(names)
+    located: list[str | Path] = []
+    for entry, name in zip(entries, names, strict=True):
+        # A site's build folder holds an index beside its parts, which are not yet published.
+        saved = folder / name
+        is_saved = uses[name] == 1 and os.path.isfile(saved)  # noqa: PTH113 (never raises)
+        located.append(entry if _is_web(entry) and (saved == here or not is_saved) else saved)
+    return located
+
+
+def _on_site(entry: str, index: str) -> str:
+    try:
+        url = urljoin(index, entry)
+    except ValueError:
+        url = entry
+    if not _is_web(url):
+        raise InputError(f"{index} names the sitemap {shorten(entry)!r}, which is not a web URL.")
+    return url
