@@ -138,16 +138,16 @@ def named_in(*files: RobotsFile) -> list[Crawler]:
     """A crawler that follows RFC 9309 for each token that the files name."""
     found: dict[str, Crawler] = {}
     for robots in files:
-        for name, addresses in robots.names().items():
+        for name, agent_lines in robots.names().items():
             if name and name not in found and not {"/", STAR} & set(name):
-                written = addresses[0][0][2][: len(name)]
+                written = agent_lines[0].record.value[: len(name)]
                 token = written if written.lower() == name else name
                 found[name] = Crawler(name=token, tokens=(token, STAR), dialect=RFC_9309)
     return list(found.values())
 
 
 def _reading(rules: Rules) -> object:
-    return rules.matcher, rules.overruled, bool(rules.addresses)
+    return rules.matcher, rules.overruled, bool(rules.agent_lines)
 
 
 def _pace(delay: Delay) -> object:
@@ -193,6 +193,6 @@ def _fields(robots: RobotsFile) -> dict[tuple[Key, str, str | None], None]:
         for value in robots.values(key)
     ]
     for key in filter(robots.values, _PER_GROUP):
-        for name, addresses in robots.names().items():
-            found += ((key, value, name) for _, _, value in RFC_9309.delay_scope(addresses, key))
+        for name, agent_lines in robots.names().items():
+            found += ((key, value, name) for _, _, value in RFC_9309.delay_scope(agent_lines, key))
     return dict.fromkeys(found)

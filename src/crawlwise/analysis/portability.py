@@ -195,7 +195,7 @@ def _is_far_fetched(rule: Rule, rules: Rules) -> bool:
 
 
 def _refined(cause: Cause, found: Departure) -> Cause:
-    if cause is Cause.REPEATED_GROUP and len({id(g) for _, g in found.standard.addresses}) < 2:
+    if cause is Cause.REPEATED_GROUP and len({g for _, g in found.standard.agent_lines}) < 2:
         return Cause.NAME  # the other group was another name's
     if cause is Cause.ENCODING and found.rules.dialect.spelling in (WGET, URLLIB):
         witness = found.witness

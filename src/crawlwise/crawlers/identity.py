@@ -63,15 +63,17 @@ def _identify(header: str) -> Identity | None:
     claim = _COMPARISON.sub("", header)
     if found := _catalogue().matches(claim):
         # The longest match is the most specific: Googlebot-Image rather than Googlebot.
-        return _catalogued(max(found, key=lambda each: len(each[0][0]))[1])
+        return _catalogued(max(found, key=lambda each: len(each.match.group())).value)
     # People ask about a name by itself, such as Slurp, which no crawler sends.
     alone = _NAME_ALONE.fullmatch(header)
     if alone and (named := _by_name().get(alone[1].lower())) and not named.control_only:
         return _catalogued(named)
     if listed := listed_bots().matches(claim):
-        match, purpose = min(listed, key=lambda each: (each[0].start(), -each[0].end()))
-        name = _listed_name(claim, match)
-        return None if _is_an_app(header, name) else _other(name, "crawler-user-agents", purpose)
+        first = min(listed, key=lambda each: (each.match.start(), -each.match.end()))
+        name = _listed_name(claim, first.match)
+        return (
+            None if _is_an_app(header, name) else _other(name, "crawler-user-agents", first.value)
+        )
     if looks_automated(header):
         return _other(_own_name(claim) or UNNAMED, "is-bot")
     return None

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from typing import Generic, TypeVar
 
@@ -23,6 +24,12 @@ _PURPOSES = {
     "archiver": "archive",
     "http-library": "library",
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Found(Generic[T]):
+    match: re.Match[str]
+    value: T
 
 
 class PatternSet(Generic[T]):
@@ -49,10 +56,10 @@ class PatternSet(Generic[T]):
     def any_in_re2(self, text: str) -> bool:
         return bool(self._set.Match(text))
 
-    def matches(self, text: str) -> list[tuple[re.Match[str], T]]:
+    def matches(self, text: str) -> list[Found[T]]:
         likely = [self._patterns[index] for index in sorted(self._set.Match(text) or ())]
         return [
-            (match, value)
+            Found(match, value)
             for pattern, value in (*likely, *self.beyond_re2)
             if (match := re.search(pattern, text, self._flags))
         ]

@@ -90,7 +90,7 @@ ANSWERS: Mapping[str, Mapping[str, Choices]] = {
 
 def varied(dialect: Dialect, choices: Choices) -> Dialect:
     """`dialect` with other choices. Equal requests give one object, so readings are shared."""
-    changes = tuple(item for item in choices.items() if getattr(dialect, item[0]) != item[1])
+    changes = tuple((name, new) for name, new in choices.items() if getattr(dialect, name) != new)
     return _varied(dialect, changes) if changes else dialect
 
 

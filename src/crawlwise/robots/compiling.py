@@ -15,7 +15,7 @@ Precedence = Callable[[Rule], int]
 
 def longest(rule: Rule) -> int:
     """RFC 9309, 2.2.2: the longest pattern, and Allow in a tie."""
-    return -2 * len(rule[3]) - rule[1]
+    return -2 * len(rule.pattern) - rule.allow
 
 
 def longest_without_marks(rule: Rule) -> int:

@@ -1,38 +1,34 @@
-"""A robots.txt file, read on demand in any dialect.
-
-Each stage (records, groups, names, compiled rules) is kept under the choices that shaped it, and
-equal results are shared. So the whole catalogue costs little more than one crawler.
-"""
+"""A robots.txt file, which is read on demand in any dialect."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from operator import attrgetter
 
 from crawlwise.errors import InvalidAgentError
-from crawlwise.robots.compiling import CLOSED, ROBOTS_TXT
+from crawlwise.robots.compiling import CLOSED, ROBOTS_TXT, Matching
 from crawlwise.robots.decoding import as_bytes, sniffing
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.dialects import RFC_9309, dialect_named
-from crawlwise.robots.groups import Group, read_groups
+from crawlwise.robots.groups import Group
 from crawlwise.robots.matcher import Matcher
 from crawlwise.robots.names import (
     STAR,
-    Address,
+    AgentLine,
     NameIndex,
-    index_names,
+    groups_of,
     is_browser_style,
     product_token,
 )
-from crawlwise.robots.records import Key, Record, read_records, split_lines
+from crawlwise.robots.records import Key, Record, split_lines
 from crawlwise.robots.rules import Rules, asked_delay
+from crawlwise.robots.stages import Stages
 from crawlwise.robots.status import Outcome, outcome
 from crawlwise.robots.verdict import Reason
 
-T = TypeVar("T")
-
+_ALL_RULES = attrgetter("rules")
 _OPEN = Matcher([], RFC_9309.matching)
 _CLOSED = Matcher([], RFC_9309.matching, [CLOSED])
 _CLOSED_BUT_ROBOTS_TXT = Matcher([], RFC_9309.matching, [ROBOTS_TXT, CLOSED])
@@ -52,16 +48,33 @@ def parse(data: bytes | str, *, status: int = 200) -> RobotsFile:
 
 
 class RobotsFile:
-    def __init__(self, data: bytes, status: int = 200) -> None:
+    """Made by `parse` or `load_robots`. The latter also says where the file came from."""
+
+    def __init__(
+        self,
+        data: bytes,
+        status: int = 200,
+        name: str = "robots.txt",
+        url: str | None = None,
+        warnings: tuple[str, ...] = (),
+    ) -> None:
         self.data = data
         self.status = status
-        self._kept: dict[Hashable, Any] = {}
-        self._compiled: dict[Hashable, Any] = {}
-        self._matters: Callable[[str], bool] | None = None
+        self.name = name
+        """What to call the file in a message."""
+        self.url = url
+        """The URL that was requested, if the file was fetched."""
+        self.warnings = warnings
+        """Anything unusual about the fetch, such as an error status."""
+        self._stages = Stages(data)
+        self._matchers: dict[tuple[Matching, tuple[Group, ...]], Matcher] = {}
+        self._rules_by_chain: dict[tuple[tuple[str, ...], Dialect], Rules] = {}
+        self._rules_by_agent: dict[tuple[str, str | Dialect], Rules] = {}
+        self._rules_of: Callable[[Group], list[Record]] = _ALL_RULES
 
     def rules_for(self, agent: str, dialect: str | Dialect = "rfc9309") -> Rules:
         """The rules for the crawler whose product token is `agent`, such as "FernBot"."""
-        rules: Rules | None = self._compiled.get((agent, dialect))
+        rules = self._rules_by_agent.get((agent, dialect))
         if rules is None:
             reader = dialect_named(dialect)
             if is_browser_style(agent) and not reader.takes_header:
@@ -70,20 +83,21 @@ class RobotsFile:
                     f"token. Pass the token alone, such as {product_token(agent)!r}, or call "
                     "identify(header) to find it."
                 )
-            rules = self._compiled[agent, dialect] = self._read(reader.chain(agent), reader)
+            rules = self._rules_by_agent[agent, dialect] = self._read(reader.chain(agent), reader)
         return rules
 
     def rules_for_chain(self, tokens: tuple[str, ...], dialect: Dialect) -> Rules:
         """The rules of the first of `tokens` that a group addresses. `*` counts only if listed."""
-        rules: Rules | None = self._compiled.get((tokens, dialect))
+        rules = self._rules_by_chain.get((tokens, dialect))
         if rules is None:
-            rules = self._compiled[tokens, dialect] = self._read(tokens, dialect)
+            rules = self._rules_by_chain[tokens, dialect] = self._read(tokens, dialect)
         return rules
 
     def narrowed(self, matters: Callable[[str], bool]) -> RobotsFile:
         """This file without the rules whose value does not matter, for asking about a few URLs."""
         view = RobotsFile(self.data, self.status)
-        view._kept, view._matters = self._kept, matters
+        view._stages = self._stages
+        view._rules_of = cache(lambda group: [rule for rule in group.rules if matters(rule.value)])
         return view
 
     @cached_property
@@ -119,64 +133,36 @@ class RobotsFile:
         return list(dict.fromkeys(value for _, k, value in self.records() if k is key and value))
 
     def records(self, dialect: Dialect = RFC_9309) -> list[Record]:
-        limit = dialect.size_limit if len(self.data) > (dialect.size_limit or 0) else None
-        key = (dialect.decode, dialect.syntax, limit)
-        records: list[Record] | None = self._kept.get(key)
-        if records is None:
-            text = self._shared("texts", dialect.decode(self.data[:limit]))
-            records = self._kept.get((id(text), dialect.syntax))
-            if records is None:
-                records = self._shared("records", read_records(text, dialect.syntax))
-            self._kept[key] = self._kept[id(text), dialect.syntax] = records
-        return records
+        return self._stages.records(dialect).items
 
     def groups(self, dialect: Dialect = RFC_9309) -> list[Group]:
-        records = self.records(dialect)
-        key = (id(records), dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups)
-        groups: list[Group] | None = self._kept.get(key)
-        if groups is None:
-            groups = self._kept[key] = self._shared("groups", read_groups(records, *key[1:]))
-        return groups
+        return self._stages.groups(dialect).items
 
     def names(self, dialect: Dialect = RFC_9309) -> NameIndex:
-        groups = self.groups(dialect)
-        key = (id(groups), dialect.namer)
-        index: NameIndex | None = self._kept.get(key)
-        if index is None:
-            index = self._kept[key] = index_names(groups, dialect.namer)
-        return index
-
-    def _shared(self, stage: str, value: T) -> T:
-        """An equal result of this stage if there is one. All are kept, so their ids stay valid."""
-        known: list[T] = self._kept.setdefault(stage, [])
-        for other in known:
-            if other == value:
-                return other
-        known.append(value)
-        return value
+        return self._stages.names(dialect)
 
     def _read(self, tokens: Sequence[str], dialect: Dialect) -> Rules:
         if self.status != 200 and (decided := self._by_status(dialect)):
             return decided
         if dialect.drops_oversize and len(self.data) > (dialect.size_limit or 0):
             return Rules(dialect, _OPEN, overruled=Reason.TOO_LARGE)
-        index = self.names(dialect)
+        index = self._stages.names(dialect)
         star = index.get(STAR, [])
         for token in tokens:
-            addresses = star if token == STAR else dialect.finder(index, token.strip().lower())
-            if addresses:
+            agent_lines = star if token == STAR else dialect.finder(index, token.strip().lower())
+            if agent_lines:
                 break
         else:
             return Rules(dialect, _OPEN)
         if token == STAR and len(tokens) > 1 and len(star) > 1:
             return self.rules_for_chain((STAR,), dialect)  # merge many groups only once
         if not dialect.merges:
-            addresses = [found for found in addresses if found[1] is addresses[0][1]]
+            agent_lines = [each for each in agent_lines if each.group is agent_lines[0].group]
         if dialect.closed_past_delay is not None:
-            delay = asked_delay(addresses, dialect)
+            delay = asked_delay(agent_lines, dialect)
             if delay and delay.seconds > dialect.closed_past_delay:
-                return Rules(dialect, _CLOSED, token, addresses, star, Reason.DELAY_TOO_LONG)
-        return Rules(dialect, self._matcher(addresses, dialect), token, addresses, star)
+                return Rules(dialect, _CLOSED, token, agent_lines, star, Reason.DELAY_TOO_LONG)
+        return Rules(dialect, self._matcher(agent_lines, dialect), token, agent_lines, star)
 
     def _by_status(self, dialect: Dialect) -> Rules | None:
         result = outcome(dialect.status, self.status)
@@ -188,25 +174,18 @@ class RobotsFile:
         matcher = _CLOSED_BUT_ROBOTS_TXT if dialect.exempts_robots_txt else _CLOSED
         return Rules(dialect, matcher, overruled=reason)
 
-    def _matcher(self, addresses: list[Address], dialect: Dialect) -> Matcher:
-        parts = {id(group): group.rules for _, group in addresses}
-        key = (dialect.matching, *parts)
-        matcher: Matcher | None = self._compiled.get(key)
+    def _matcher(self, agent_lines: list[AgentLine], dialect: Dialect) -> Matcher:
+        groups = groups_of(agent_lines)
+        key = (dialect.matching, groups)
+        matcher = self._matchers.get(key)
         if matcher is None:
-            records = list(chain.from_iterable(map(self._that_matter, parts.values())))
+            records = list(chain.from_iterable(map(self._rules_of, groups)))
             own = [ROBOTS_TXT] if dialect.exempts_robots_txt else []
-            matcher = self._compiled[key] = Matcher(records, dialect.matching, own)
+            matcher = self._matchers[key] = Matcher(records, dialect.matching, own)
         return matcher
 
-    def _that_matter(self, rules: list[Record]) -> list[Record]:
-        if self._matters is None:
-            return rules
-        if id(rules) not in self._compiled:
-            self._compiled[id(rules)] = [rule for rule in rules if self._matters(rule[2])]
-        return list(self._compiled[id(rules)])
-
-    def __reduce__(self) -> tuple[type[RobotsFile], tuple[bytes, int]]:
-        return RobotsFile, (self.data, self.status)
+    def __reduce__(self) -> tuple[type[RobotsFile], tuple[object, ...]]:
+        return RobotsFile, (self.data, self.status, self.name, self.url, self.warnings)
 
     def __repr__(self) -> str:
         return f"<RobotsFile of {len(self.data):,} bytes, status {self.status}>"

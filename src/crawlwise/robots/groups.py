@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from crawlwise.robots.records import Key, Record
 
 
-class Group(NamedTuple):
-    agents: list[Record]
-    rules: list[Record]
-    """The Allow and Disallow lines."""
-    others: list[Record]
-    """Crawl-delay and every other field."""
+class Group:
+    """Some User-agent lines and the lines under them. Groups are compared by identity."""
+
+    __slots__ = ("agents", "others", "rules")
+
+    def __init__(self) -> None:
+        self.agents: list[Record] = []
+        self.rules: list[Record] = []
+        """The Allow and Disallow lines."""
+        self.others: list[Record] = []
+        """Crawl-delay and every other field."""
+
+    def has_same_lines(self, other: Group) -> bool:
+        return (self.agents, self.rules, self.others) == (other.agents, other.rules, other.others)
 
 
 def read_groups(
@@ -24,18 +30,18 @@ def read_groups(
     ends the group on the spot. A group that nothing sealed is dropped unless `keeps_bare`.
     """
     agent, allow, disallow = Key.USER_AGENT, Key.ALLOW, Key.DISALLOW
-    empty, spaces, new = Key.EMPTY, Key.SPACES, tuple.__new__
+    empty, spaces = Key.EMPTY, Key.SPACES
     groups: list[Group] = []
     group: Group | None = None
     sealed = False
     for record in records:
-        key = record[1]
+        key = record.key
         if (key is disallow or key is allow) and group is not None:
             group.rules.append(record)
             sealed = sealed or key in sealed_by
         elif key is agent:
             if group is None or sealed:
-                group, sealed = new(Group, ([], [], [])), False
+                group, sealed = Group(), False
                 groups.append(group)
             group.agents.append(record)
         elif group is None:

@@ -97,8 +97,8 @@ class Matcher:
         if self._rules is None:
             positions = range(len(self._index.keys) - 1)
             rules = [rule for position in positions for rule in self._rules_at(position)]
-            from_file = sorted((rule for rule in rules if rule[0]), key=self._matching.precedence)
-            self._rules = [rule for rule in rules if not rule[0]] + from_file
+            from_file = sorted((rule for rule in rules if rule.line), key=self._matching.precedence)
+            self._rules = [rule for rule in rules if not rule.line] + from_file
         return self._rules
 
     def _rules_at(self, position: int) -> list[Rule]:
@@ -138,8 +138,8 @@ class Matcher:
         for position in self._index.at(node):
             for number, rule in enumerate(self._rules_at(position)):
                 # One number sorts faster than a tuple: strength, then the order in the file.
-                key = ((precedence(rule) if rule[0] else _OWN) << 32) + (position << 4) + number
-                test = _SURE if rule[3] == start else _test(rule[3], start)
+                key = ((precedence(rule) if rule.line else _OWN) << 32) + (position << 4) + number
+                test = _SURE if rule.pattern == start else _test(rule.pattern, start)
                 plan.append((key, *test, rule))
                 if test == _SURE and (sure is None or key < sure[0]):
                     sure = plan[-1]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawlwise.robots.groups import Group
@@ -15,11 +16,17 @@ from crawlwise.robots.records import Record
 
 STAR = "*"
 
-Address = tuple[Record, Group]
-"""A User-agent line and the group that it belongs to."""
-NameIndex = dict[str, list[Address]]
+
+class AgentLine(NamedTuple):
+    """A User-agent line and the group that it belongs to."""
+
+    record: Record
+    group: Group
+
+
+NameIndex = dict[str, list[AgentLine]]
 Namer = Callable[[str], Iterable[str]]
-Finder = Callable[[NameIndex, str], list[Address]]
+Finder = Callable[[NameIndex, str], list[AgentLine]]
 
 _LEADING_TOKEN = re.compile(r"[A-Za-z0-9_.-]+|\*(?=\s|$)").match
 _LEADING_LETTERS = re.compile(r"[A-Za-z_-]+|\*(?=\s|$)", re.ASCII).match
@@ -53,11 +60,17 @@ def product_token(header: str) -> str:
 
 def index_names(groups: list[Group], namer: Namer) -> NameIndex:
     index: NameIndex = {}
+    new = tuple.__new__  # half the cost of AgentLine(...)
     for group in groups:
         for record in group.agents:
-            for name in namer(record[2].lower()):
-                index.setdefault(name, []).append((record, group))
+            for name in namer(record.value.lower()):
+                index.setdefault(name, []).append(new(AgentLine, (record, group)))
     return index
+
+
+def groups_of(agent_lines: Iterable[AgentLine]) -> tuple[Group, ...]:
+    """The groups of these lines, in order, each once."""
+    return tuple({each.group: None for each in agent_lines})
 
 
 def whole_value(value: str) -> Iterable[str]:
@@ -93,43 +106,43 @@ def with_and_without_stars(value: str) -> Iterable[str]:
     return [name for name in dict.fromkeys((value, value.replace(STAR, ""))) if name]
 
 
-def exact(index: NameIndex, token: str) -> list[Address]:
+def exact(index: NameIndex, token: str) -> list[AgentLine]:
     return index.get(token, [])
 
 
-def exact_or_product(index: NameIndex, token: str) -> list[Address]:
+def exact_or_product(index: NameIndex, token: str) -> list[AgentLine]:
     """The caller's `FernBot/2.1` is FernBot too."""
     if "/" in token:
         token = token.partition("/")[0].strip()
     return index.get(token, [])
 
 
-def exact_unless_after_star(index: NameIndex, token: str) -> list[Address]:
+def exact_unless_after_star(index: NameIndex, token: str) -> list[AgentLine]:
     """Wget stops reading a group's names at the first that fits, and `*` fits."""
-    first_star = {id(group): record[0] for record, group in reversed(index.get(STAR, []))}
+    first_star = {group: record.line for record, group in reversed(index.get(STAR, []))}
     return [
-        (record, group)
-        for record, group in exact(index, token)
-        if record[0] <= first_star.get(id(group), record[0])
+        found
+        for found in exact(index, token)
+        if found.record.line <= first_star.get(found.group, found.record.line)
     ]
 
 
-def name_within_token(index: NameIndex, token: str) -> list[Address]:
+def name_within_token(index: NameIndex, token: str) -> list[AgentLine]:
     token = token.partition("/")[0]
     return _in_file_order(index, (name for name in index if name != STAR and name in token))
 
 
-def name_within_token_unless_starred(index: NameIndex, token: str) -> list[Address]:
+def name_within_token_unless_starred(index: NameIndex, token: str) -> list[AgentLine]:
     """urllib files a group that has a `*` line as the default, whatever else it names."""
-    starred = {id(group) for _, group in index.get(STAR, [])}
-    return [found for found in name_within_token(index, token) if id(found[1]) not in starred]
+    starred = {group for _, group in index.get(STAR, [])}
+    return [found for found in name_within_token(index, token) if found.group not in starred]
 
 
-def token_within_name(index: NameIndex, token: str) -> list[Address]:
+def token_within_name(index: NameIndex, token: str) -> list[AgentLine]:
     return _in_file_order(index, (name for name in index if token in name))
 
 
-def longest_at_word_start(index: NameIndex, token: str) -> list[Address]:
+def longest_at_word_start(index: NameIndex, token: str) -> list[AgentLine]:
     """Protego: `Fern` fits `FernBot` but `Bot` does not. `*` competes as a name of one letter."""
     fitting = [name for name in index if name == STAR or _starts_a_word(name, token)]
     best = max(fitting, key=len, default=STAR)
@@ -140,8 +153,10 @@ def _starts_a_word(name: str, text: str) -> bool:
     return name in text and re.search(rf"(?<![\w-]){re.escape(name)}", text) is not None
 
 
-def _in_file_order(index: NameIndex, names: Iterable[str]) -> list[Address]:
-    return sorted((found for name in names for found in index[name]), key=lambda found: found[0][0])
+def _in_file_order(index: NameIndex, names: Iterable[str]) -> list[AgentLine]:
+    return sorted(
+        (found for name in names for found in index[name]), key=lambda found: found.record.line
+    )
 
 
 def own_then_star(token: str) -> tuple[str, ...]:

@@ -10,10 +10,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from crawlwise.robots.groups import Group
-from crawlwise.robots.names import Address
+from crawlwise.robots.names import AgentLine, groups_of
 from crawlwise.robots.records import Key, Record
 
-Scope = Callable[[Sequence[Address], Key], list[Record]]
+Scope = Callable[[Sequence[AgentLine], Key], list[Record]]
 
 PER_CRAWLER = frozenset(
     {Key.CRAWL_DELAY, Key.REQUEST_RATE, Key.VISIT_TIME, Key.CONTENT_SIGNAL, Key.CONTENT_USAGE}
@@ -102,43 +102,43 @@ def request_rate(value: str) -> RequestRate | None:
     return RequestRate(requests, seconds, window) if requests and seconds else None
 
 
-def whole_group(addresses: Sequence[Address], key: Key) -> list[Record]:
-    groups = {id(group): group for _, group in addresses}.values()
-    return [record for group in groups for record in group.others if record[1] is key]
+def whole_group(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
+    groups = groups_of(agent_lines)
+    return [record for group in groups for record in group.others if record.key is key]
 
 
-def below_the_name(addresses: Sequence[Address], key: Key) -> list[Record]:
+def below_the_name(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
     """The lines of the group that come after the crawler's name."""
-    first = {id(group): (agent[0], group) for agent, group in reversed(addresses)}
+    first = {group: agent.line for agent, group in reversed(agent_lines)}
     return sorted(
         record
-        for line, group in first.values()
+        for group, line in first.items()
         for record in group.others
-        if record[1] is key and record[0] >= line
+        if record.key is key and record.line >= line
     )
 
 
-def own_paragraph(addresses: Sequence[Address], key: Key) -> list[Record]:
+def own_paragraph(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
     """The lines under the run of names that has the crawler's, as the site's author sees it.
 
     RFC 9309 makes one group of `User-agent: a`, `Crawl-delay: 5`, `User-agent: b`, but says
     nothing of Crawl-delay, and nobody who writes this means 5 for b.
     """
-    paragraphs = {_paragraph(agent[0], group): group for agent, group in addresses}
+    paragraphs = {_paragraph(agent.line, group): None for agent, group in agent_lines}
     return [
         record
-        for (_, start, stop), group in paragraphs.items()
+        for group, start, stop in paragraphs
         for record in group.others[start:stop]
-        if record[1] is key
+        if record.key is key
     ]
 
 
-def _paragraph(line: int, group: Group) -> tuple[int, int, int]:
+def _paragraph(line: int, group: Group) -> tuple[Group, int, int]:
     """The group, and the span of its `others` from the first setting after `line` to a name."""
     agents, others = group.agents, group.others
     later = range(bisect_left(others, (line,)), len(others))
-    start = next((at for at in later if others[at][1] in PER_CRAWLER), len(others))
+    start = next((at for at in later if others[at].key in PER_CRAWLER), len(others))
     if start == len(others) or others[start] > agents[-1]:
-        return id(group), start, len(others)
+        return group, start, len(others)
     next_name = agents[bisect_left(agents, others[start])]
-    return id(group), start, bisect_left(others, next_name)
+    return group, start, bisect_left(others, next_name)

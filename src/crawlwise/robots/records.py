@@ -1,9 +1,10 @@
-"""Text to records: one `(line number, key, value)` for each line that a reader notices."""
+"""Text to records: one for each line that a reader notices."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from itertools import repeat
 from typing import NamedTuple
 
 
@@ -39,9 +40,18 @@ _USUAL_SPELLINGS = {
     spelling: key for key in FIELDS.values() for spelling in (str(key), key.lower(), key.title())
 }
 
-# A plain tuple, because building one for each line is most of the cost of parsing.
-Record = tuple[int, Key, str]
-Field = tuple[Key, str]
+
+class Record(NamedTuple):
+    """A line that a reader notices. `line` counts from 1."""
+
+    line: int
+    key: Key
+    value: str
+
+
+class Field(NamedTuple):
+    key: Key
+    value: str
 
 
 class Syntax(NamedTuple):
@@ -51,6 +61,10 @@ class Syntax(NamedTuple):
     field: Callable[[str], Field | None]
     blanks: str | None
     """What is trimmed from a value; None for all that Unicode calls white space."""
+
+    def key_of(self, line: str) -> Key:
+        field = self.field(line)
+        return field.key if field else Key.UNKNOWN
 
 
 def split_lines(text: str) -> list[str]:
@@ -62,7 +76,7 @@ def split_lines(text: str) -> list[str]:
 
 def read_records(text: str, syntax: Syntax) -> list[Record]:
     lines, field, blanks = syntax
-    records: list[Record] = []
+    records: list[tuple[int, Key, str]] = []
     add, usual, empty = records.append, _USUAL_SPELLINGS.get, Key.EMPTY
     for number, line in lines(text):
         name, colon, value = line.partition(":")
@@ -77,4 +91,5 @@ def read_records(text: str, syntax: Syntax) -> list[Record]:
             add((number, Key.SPACES, ""))
         elif found := field(line):
             add((number, *found))
-    return records
+    # This makes the named tuples at a fraction of the cost of calling Record() for each line.
+    return list(map(tuple.__new__, repeat(Record), records))

@@ -8,16 +8,16 @@ from functools import cached_property
 from crawlwise.robots import pacing
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.matcher import Matcher
-from crawlwise.robots.names import Address
+from crawlwise.robots.names import AgentLine
 from crawlwise.robots.pacing import AskedDelay, RequestRate, VisitTime
 from crawlwise.robots.records import Key
 from crawlwise.robots.verdict import Reason, Verdict
 
 
-def asked_delay(addresses: Sequence[Address], dialect: Dialect) -> AskedDelay | None:
+def asked_delay(agent_lines: Sequence[AgentLine], dialect: Dialect) -> AskedDelay | None:
     delays = [
         AskedDelay(seconds, line)
-        for line, _, value in dialect.delay_scope(addresses, Key.CRAWL_DELAY)
+        for line, _, value in dialect.delay_scope(agent_lines, Key.CRAWL_DELAY)
         if (seconds := dialect.delay_value(value)) is not None
     ]
     return dialect.delay_choice(delays) if delays else None
@@ -31,15 +31,15 @@ class Rules:
         dialect: Dialect,
         matcher: Matcher,
         token: str | None = None,
-        addresses: Sequence[Address] = (),
-        star: Sequence[Address] = (),
+        agent_lines: Sequence[AgentLine] = (),
+        star: Sequence[AgentLine] = (),
         overruled: Reason | None = None,
     ) -> None:
         self.dialect = dialect
         self.matcher = matcher
         self.token = token
         """The token of the crawler's chain that found a group; None if none did."""
-        self.addresses = addresses
+        self.agent_lines = agent_lines
         self.overruled = overruled
         """Why every URL gets one answer whatever the rules say: the status, size or delay."""
         self._star = star
@@ -49,7 +49,7 @@ class Rules:
         """Whether the crawler may fetch `url`, which may be a bare path."""
         plain = self._plain_url(url)
         rule = self.matcher.winner(plain[1] if plain else self.dialect.spelling.target(url))
-        return rule is None or rule[1]
+        return rule is None or rule.allow
 
     def explain(self, url: str) -> Verdict:
         """As `allows`, with the reason and the deciding line."""
@@ -62,17 +62,17 @@ class Rules:
         if rule and allowed:
             reason = Reason.ROBOTS_TXT
         else:
-            reason = self.overruled or (Reason.NO_RULE if self.addresses else Reason.NO_GROUP)
+            reason = self.overruled or (Reason.NO_RULE if self.agent_lines else Reason.NO_GROUP)
         return Verdict(allowed=allowed, reason=reason, dialect=self.dialect.name)
 
     @cached_property
     def group_lines(self) -> tuple[int, ...]:
         """The User-agent lines that address the crawler."""
-        return tuple(dict.fromkeys(agent[0] for agent, _ in self.addresses))
+        return tuple(dict.fromkeys(agent.line for agent, _ in self.agent_lines))
 
     @cached_property
     def asked_delay(self) -> AskedDelay | None:
-        own = asked_delay(self.addresses, self.dialect)
+        own = asked_delay(self.agent_lines, self.dialect)
         if own is None and self.dialect.inherits_star_delay:
             return asked_delay(self._star, self.dialect)
         return own
@@ -109,7 +109,7 @@ class Rules:
         return tuple(self._values(Key.CONTENT_USAGE))
 
     def _values(self, key: Key) -> list[str]:
-        return [value for _, _, value in self.dialect.delay_scope(self.addresses, key) if value]
+        return [value for _, _, value in self.dialect.delay_scope(self.agent_lines, key) if value]
 
     def __repr__(self) -> str:
         return f"<Rules for {self.token} in {self.dialect.name}>"

@@ -96,7 +96,7 @@ def _strict(blanks: str | None) -> Callable[[str], Field | None]:
         name, colon, value = line.partition("#")[0].partition(":")
         if not colon:
             return None
-        return FIELDS.get(name.strip(blanks).lower(), Key.UNKNOWN), value.strip(blanks)
+        return Field(FIELDS.get(name.strip(blanks).lower(), Key.UNKNOWN), value.strip(blanks))
 
     return field
 
@@ -112,7 +112,8 @@ def _google_field(line: str) -> Field | None:
         name, value = words
     name = name.strip(_ASCII_BLANKS).lower()
     key = next((key for start, key in _GOOGLE_PREFIXES.items() if name.startswith(start)), None)
-    return (key or FIELDS.get(name, Key.UNKNOWN), value.strip(_ASCII_BLANKS)) if name else None
+    key = key or FIELDS.get(name, Key.UNKNOWN)
+    return Field(key, value.strip(_ASCII_BLANKS)) if name else None
 
 
 def _protego_field(line: str) -> Field | None:
@@ -121,13 +122,13 @@ def _protego_field(line: str) -> Field | None:
     name, colon, value = line.partition(":")
     name = name.strip().lower()
     if colon and name in _PROTEGO_KEYS:
-        return _PROTEGO_KEYS[name], value.strip()
+        return Field(_PROTEGO_KEYS[name], value.strip())
     if not colon or value[:1].strip():
         words = line.split()
         for count in (1, 2):
             if key := _PROTEGO_KEYS.get(" ".join(words[:count]).lower()):
-                return key, " ".join(words[count:])
-    return (FIELDS.get(name, Key.UNKNOWN), value.strip()) if colon else None
+                return Field(key, " ".join(words[count:]))
+    return Field(FIELDS.get(name, Key.UNKNOWN), value.strip()) if colon else None
 
 
 def _commons_field(line: str) -> Field | None:
@@ -135,8 +136,8 @@ def _commons_field(line: str) -> Field | None:
     start = line[:20].lower()
     for name, key in _COMMONS_KEYS.items():
         if start.startswith(name) and (rest := line[len(name) :]).startswith((":", " ", "\t")):
-            return key, rest.lstrip(" \t").removeprefix(":").strip(_JAVA_BLANKS)
-    return (Key.UNKNOWN, line.partition(":")[2].strip(_JAVA_BLANKS)) if ":" in line else None
+            return Field(key, rest.lstrip(" \t").removeprefix(":").strip(_JAVA_BLANKS))
+    return Field(Key.UNKNOWN, line.partition(":")[2].strip(_JAVA_BLANKS)) if ":" in line else None
 
 
 def _wget_field(line: str) -> Field | None:
@@ -145,7 +146,8 @@ def _wget_field(line: str) -> Field | None:
     name, colon, value = line.partition(":")
     if not colon:
         return None
-    return FIELDS.get(name.strip(_ASCII_BLANKS).lower(), Key.UNKNOWN), value.strip(_ASCII_BLANKS)
+    key = FIELDS.get(name.strip(_ASCII_BLANKS).lower(), Key.UNKNOWN)
+    return Field(key, value.strip(_ASCII_BLANKS))
 
 
 STRICT = Syntax(_standard_lines, _strict(_ASCII_BLANKS), _ASCII_BLANKS)

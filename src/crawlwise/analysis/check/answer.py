@@ -73,7 +73,7 @@ class Answer:
     def group_reason(self) -> str:
         """Which group the crawler used, and why that one."""
         token = self.rules.token
-        lines = list(dict.fromkeys(group.agents[0][0] for _, group in self.rules.addresses))
+        lines = list(dict.fromkeys(group.agents[0].line for _, group in self.rules.agent_lines))
         if self.crawler.obeys == "no":
             return "it does not read robots.txt"
         if token is None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from crawlwise.analysis.check.access import Access, Samples, samples
 from crawlwise.analysis.check.answer import Answer
@@ -16,7 +17,7 @@ from crawlwise.crawlers.evidence import Doubts
 from crawlwise.robots.dialects import DIALECTS
 from crawlwise.robots.file import RobotsFile
 from crawlwise.robots.matcher import Matcher
-from crawlwise.robots.records import OTHER_FIELDS, Key
+from crawlwise.robots.records import OTHER_FIELDS, Key, Record
 from crawlwise.robots.rules import Rules
 from crawlwise.robots.spelling import on_the_wire, path_of
 
@@ -25,12 +26,19 @@ _LONGEST_SAMPLE = 4096
 _PLAIN_START = re.compile(r"/(?!/)[A-Za-z0-9_/-]*").match
 
 
+class Row(NamedTuple):
+    """One URL, or None for the whole site, with an answer for each crawler."""
+
+    url: str | None
+    answers: tuple[Answer, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
-    rows: tuple[tuple[str | None, tuple[Answer, ...]], ...]
-    """Each URL, or None for the whole site, with its answers. URLs that fare alike share them."""
+    rows: tuple[Row, ...]
+    """URLs that get the same answers share one tuple of them."""
     warnings: tuple[str, ...]
-    fields: tuple[tuple[int, Key, str], ...]
+    fields: tuple[Record, ...]
     """The lines that are neither names, rules nor Crawl-delay."""
 
     def results(self) -> Iterator[dict[str, object]]:
@@ -48,14 +56,13 @@ class Report:
 def check(robots: RobotsFile, urls: Sequence[str] = (), crawlers: Sequence[Crawler] = ()) -> Report:
     """Judge `urls`, or with none the whole site, for `crawlers` or else the whole catalogue."""
     crawlers = crawlers or catalogue.crawlers()
-    rows: tuple[tuple[str | None, tuple[Answer, ...]], ...]
     if urls:
         judge = _Judge(_narrowed(robots, urls), crawlers)
-        rows = tuple((url, judge.answers(url)) for url in urls)
+        rows = tuple(Row(url, judge.answers(url)) for url in urls)
     else:
-        rows = ((None, _summaries(robots, crawlers)),)
+        rows = (Row(None, _summaries(robots, crawlers)),)
     records = robots.records() if robots.has_text else []
-    fields = tuple(record for record in records if record[1] in OTHER_FIELDS and record[2])
+    fields = tuple(record for record in records if record.key in OTHER_FIELDS and record.value)
     return Report(rows, tuple(notices(robots, crawlers)), fields)
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from crawlwise.crawlers.catalogue import named
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.robots.decoding import looks_like_html, wide_encoding
 from crawlwise.robots.dialects import REQUIRED_SIZE
 from crawlwise.robots.file import RobotsFile
-from crawlwise.robots.records import BLANK_KEYS, Key
+from crawlwise.robots.records import BLANK_KEYS, Key, Record
 
 _DOCUMENTS = {b"{\\rtf": "rich text (RTF)", b"PK\x03\x04": "a Word or ZIP file", b"%PDF-": "a PDF"}
 
@@ -21,10 +22,12 @@ def notices(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Iterator[str]:
     readers = [each for each in crawlers if each.obeys != "no"]
     for find in (wrong_kind, wide_text, byte_order_mark, oversize):
         if found := find(robots, readers):
-            yield found[0]
+            yield found.message
 
 
-Notice = tuple[str, list[Crawler]]
+class Notice(NamedTuple):
+    message: str
+    affected: list[Crawler]
 
 
 def other_kind(robots: RobotsFile) -> str | None:
@@ -41,11 +44,11 @@ def wrong_kind(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None
     kind = other_kind(robots)
     if kind is None:
         return None
-    lost = [each for each in crawlers if not each.read(robots).addresses]
+    lost = [each for each in crawlers if not each.read(robots).agent_lines]
     effect = (
         f"{named(lost)} find no rules in it" if lost else "crawlers use whatever lines they can"
     )
-    return f"The file is {kind}, not plain text: {effect}.", lost or list(crawlers)
+    return Notice(f"The file is {kind}, not plain text: {effect}.", lost or list(crawlers))
 
 
 def wide_text(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None:
@@ -54,7 +57,7 @@ def wide_text(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None:
         return None
     lost = [each for each in crawlers if not robots.groups(each.dialect)]
     effect = f"{named(lost)} cannot read it. " if lost else ""
-    return (
+    return Notice(
         f"The file is {codec[:6].upper()}, but robots.txt must be UTF-8. "
         f"{effect}{_doubt(crawlers, lost, 'byte-order-mark')}".strip(),
         lost,
@@ -65,12 +68,12 @@ def byte_order_mark(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice |
     if not robots.data.startswith(codecs.BOM_UTF8):
         return None
     blind = [each for each in crawlers if each.dialect.decode(codecs.BOM_UTF8)]
-    first = next(iter(robots.records()), (0, Key.EMPTY, ""))
-    matters = first[0] == 1 and first[1] not in BLANK_KEYS
+    first = next(iter(robots.records()), Record(0, Key.EMPTY, ""))
+    matters = first.line == 1 and first.key not in BLANK_KEYS
     effect = f"{named(blind)} lose its first line" if blind else "it may spoil the first line"
     if not matters:
         effect += ", which here holds no field"
-    return (
+    return Notice(
         f"The file starts with a UTF-8 byte order mark (BOM): {effect}. "
         f"{_doubt(crawlers, blind, 'byte-order-mark') if matters else ''}".strip(),
         blind if matters else [],
@@ -87,7 +90,7 @@ def oversize(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None:
         parts.append(f"{named(cut)} ignore all after line {last_line_read(robots)}.")
     if dropped := [each for each in past if each.dialect.drops_oversize]:
         parts.append(f"{named(dropped)} ignore the whole file.")
-    return " ".join([*parts, _doubt(crawlers, past, "size")]).strip(), past
+    return Notice(" ".join([*parts, _doubt(crawlers, past, "size")]).strip(), past)
 
 
 def last_line_read(robots: RobotsFile) -> int:

@@ -39,7 +39,7 @@ class Side:
         entries: dict[str, Entry] = {}
         plain = rules.dialect.spelling.plain_pattern
         for rule in (*rules.matcher.rules, DEFAULT):
-            pattern = rule[3]
+            pattern = rule.pattern
             if "*" not in pattern and plain(pattern):  # most rules
                 if (key := pattern + "*") not in entries:
                     entries[key] = Entry(key, pattern, key, rule)
@@ -139,7 +139,8 @@ def _unchanged(old: Side, new: Side) -> set[str]:
     """Keys that both sides hold with one verdict and in one order. No two of them can disagree."""
     kept = set()
     highest = {True: -1, False: -1}
-    for key, _, _, (_, allow, _, _) in old.entries:
+    for entry in old.entries:
+        key, allow = entry.key, entry.rule.allow
         rank = new.ranks.get(key, -1)
         if rank > highest[not allow] and new.entries[rank].rule.allow == allow:
             kept.add(key)

@@ -13,7 +13,7 @@ from crawlwise.crawlers.crawler import Crawler, Purpose
 from crawlwise.robots.dialects import RFC_9309
 from crawlwise.robots.file import RobotsFile
 from crawlwise.robots.groups import Group
-from crawlwise.robots.names import STAR
+from crawlwise.robots.names import STAR, groups_of
 from crawlwise.robots.records import RULE_KEYS, Key, Record
 from crawlwise.robots.rules import Rules
 from crawlwise.text import shorten
@@ -67,22 +67,22 @@ class LintedFile:
 
     def fields(self, *keys: Key) -> Iterator[Record]:
         """The records with these keys on which nothing has been said."""
-        return (r for r in self.records if r[1] in keys and r[0] not in self.explained)
+        return (r for r in self.records if r.key in keys and r.line not in self.explained)
 
     def paths(self) -> Iterator[Record]:
-        return (record for record in self.fields(*RULE_KEYS) if record[2])
+        return (record for record in self.fields(*RULE_KEYS) if record.value)
 
     def column(self, record: Record) -> int:
         """Where the record's value starts."""
-        text = self.text(record[0])
-        return text.find(record[2], text.find(":") + 1) + 1
+        text = self.text(record.line)
+        return text.find(record.value, text.find(":") + 1) + 1
 
     def with_values(self, record: Record, *values: str, safe: bool = False) -> Fix:
         """A fix that repeats the line for each new value. Its comment stays on the first."""
-        text, start = self.text(record[0]), self.column(record) - 1
-        rest = [text[start + len(record[2]) :], *[""] * len(values)]
+        text, start = self.text(record.line), self.column(record) - 1
+        rest = [text[start + len(record.value) :], *[""] * len(values)]
         return Fix(
-            {record[0]: [text[:start] + v + r for v, r in zip(values, rest, strict=False)]}, safe
+            {record.line: [text[:start] + v + r for v, r in zip(values, rest, strict=False)]}, safe
         )
 
     def without(self, line: int) -> list[str]:
@@ -101,24 +101,28 @@ class LintedFile:
 
     @cached_property
     def group_at(self) -> dict[int, Group]:
-        return {record[0]: group for group in self.groups for part in group for record in part}
+        return {
+            record.line: group
+            for group in self.groups
+            for record in (*group.agents, *group.rules, *group.others)
+        }
 
     def readers_of(self, line: int) -> list[str]:
         """The catalogued crawlers that use the line's group, or else the names that it has."""
         group = self.group_at.get(line)
         if group is None:
             return [each.name for each in self.readers]
-        if id(group) in self._readers:
-            return self._readers[id(group)]
-        return [record[2] for record in group.agents]
+        if group in self._readers:
+            return self._readers[group]
+        return [record.value for record in group.agents]
 
     @cached_property
-    def _readers(self) -> dict[int, list[str]]:
-        found: dict[int, list[str]] = {}
+    def _readers(self) -> dict[Group, list[str]]:
+        found: dict[Group, list[str]] = {}
         for crawler in self.readers:
-            addresses = self.robots.rules_for_chain(crawler.tokens, RFC_9309).addresses
-            for key in {id(group) for _, group in addresses}:
-                found.setdefault(key, []).append(crawler.name)
+            agent_lines = self.robots.rules_for_chain(crawler.tokens, RFC_9309).agent_lines
+            for group in groups_of(agent_lines):
+                found.setdefault(group, []).append(crawler.name)
         return found
 
     @cached_property

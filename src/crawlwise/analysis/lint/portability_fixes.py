@@ -15,7 +15,7 @@ from crawlwise.robots.verdict import Rule
 
 
 def reordered(file: LintedFile, line: int) -> Fix | None:
-    records = [record for record in file.group_at[line].rules if record[2]]
+    records = [record for record in file.group_at[line].rules if record.value]
     rules = [
         Rule(n, key is Key.ALLOW, value, spell_patterns(value, RFC, True)[0])
         for n, key, value in records
@@ -37,15 +37,15 @@ def _with_comments_above(file: LintedFile, line: int) -> range:
 
 
 def blank_lines(file: LintedFile, group: Group) -> list[int]:
-    last = max(part[-1][0] for part in (group.agents, group.rules) if part)
-    return [line for line in range(group.agents[0][0], last) if not file.text(line).strip()]
+    last = max(part[-1].line for part in (group.agents, group.rules) if part)
+    return [line for line in range(group.agents[0].line, last) if not file.text(line).strip()]
 
 
 def without_blanks(file: LintedFile, line: int) -> Fix:
     """Old readers will now see the whole group, so its order is mended too."""
     edits: dict[int, Sequence[str]] = {}
     for group in file.groups:
-        start = group.agents[0][0]
+        start = group.agents[0].line
         if start not in file.mistakes and (blanks := blank_lines(file, group)):
             order = reordered(file, start)
             edits |= {**dict.fromkeys(blanks, ()), **(order.edits if order else {})}
@@ -56,18 +56,18 @@ def respelt(file: LintedFile, line: int) -> Fix | None:
     rules = file.group_at[line].rules
     edits: dict[int, Sequence[str]] = {}
     for record in rules:
-        spaced = record[2].replace(" ", "%20")
+        spaced = record.value.replace(" ", "%20")
         plain = needless_escapes_decoded(spaced)
         values = (
             [spaced]
-            if plain == spaced or any(r[1:] == (record[1], plain) for r in rules)
+            if plain == spaced or any((r.key, r.value) == (record.key, plain) for r in rules)
             else [spaced, plain]
         )
-        if values != [record[2]] and record[0] not in file.mistakes:
+        if values != [record.value] and record.line not in file.mistakes:
             edits.update(file.with_values(record, *values).edits)
     return Fix(edits, safe=True) if edits else None
 
 
 def without_empty_rule(file: LintedFile, line: int) -> Fix | None:
-    empty = any(record[0] == line and not record[2] for record in file.group_at[line].rules)
+    empty = any(record.line == line and not record.value for record in file.group_at[line].rules)
     return Fix({line: file.without(line)}, safe=True) if empty else None

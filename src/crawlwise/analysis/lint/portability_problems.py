@@ -68,7 +68,9 @@ def _is_grave(found: Departure) -> bool:
 
 def first_blank(file: LintedFile, found: Departure) -> int | None:
     groups = (
-        group for _, group in found.standard.addresses if group.agents[0][0] not in file.mistakes
+        group
+        for _, group in found.standard.agent_lines
+        if group.agents[0].line not in file.mistakes
     )
     return next((line for group in groups for line in blank_lines(file, group)), None)
 
@@ -82,10 +84,10 @@ def second_group(file: LintedFile, found: Departure) -> int | None:
 
 def field_between(file: LintedFile, found: Departure) -> int | None:
     lines = (
-        r[0]
-        for agent, g in found.standard.addresses
+        r.line
+        for agent, g in found.standard.agent_lines
         for r in g.others
-        if agent[0] < r[0] < g.agents[-1][0]
+        if agent.line < r.line < g.agents[-1].line
     )
     between = list(lines)
     return between[0] if between and file.mistakes.isdisjoint(between) else None

@@ -29,9 +29,9 @@ class Original:
 
 
 def read_original(robots: RobotsFile, dialect: Dialect) -> Original:
-    records = {record[0]: record for record in robots.records(dialect)}
+    records = {record.line: record for record in robots.records(dialect)}
     groups = robots.groups(dialect)
-    start = groups[0].agents[0][0] if groups else len(robots.lines) + 1
+    start = groups[0].agents[0].line if groups else len(robots.lines) + 1
     original, waiting = Original(), list[str]()
     previous: Line | None = None
     for number, text in enumerate(robots.lines, 1):
@@ -62,16 +62,14 @@ def read_original(robots: RobotsFile, dialect: Dialect) -> Original:
 
 
 def _line(record: Record | None, text: str, dialect: Dialect, in_group: bool) -> Line | None:
-    if record is None or record[1] in BLANK_KEYS:
+    if record is None or record.key in BLANK_KEYS:
         return None
     _, key, value = record
     code, mark, comment = text.partition("#")
     comments = Comments(beside=_clean(mark + comment).strip())
     if key is Key.UNKNOWN:
         name = code.partition(":")[0].strip()
-        misread = any(
-            (syntax.field(code) or (key,))[0] is not key for syntax in (GOOGLE, PROTEGO, COMMONS)
-        )
+        misread = any(syntax.key_of(code) is not key for syntax in (GOOGLE, PROTEGO, COMMONS))
         is_field = re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII) and ":" in code
         return Line(name, _clean(value).strip(), comments) if is_field and not misread else None
     if key in RULE_KEYS:

@@ -13,7 +13,7 @@ from crawlwise.analysis.rewrite.paths import portable_rules
 from crawlwise.robots import pacing
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.file import RobotsFile
-from crawlwise.robots.names import STAR, Address, index_names
+from crawlwise.robots.names import STAR, AgentLine, groups_of, index_names
 from crawlwise.robots.records import Key
 from crawlwise.robots.rules import asked_delay
 
@@ -31,17 +31,17 @@ def regroup(robots: RobotsFile, dialect: Dialect, original: Original) -> Layout:
     sections: dict[object, Section] = {}
     bodies: dict[object, Section] = {}
     nameless: list[Line] = []
-    for name, own, addresses in _by_name(robots, dialect):
-        names = [original.lines[record[0]] for record, _ in own]
+    for name, own, agent_lines in _by_name(robots, dialect):
+        names = [original.lines[record.line] for record, _ in own]
         if not name:  # an empty name addresses nobody, or for urllib everybody
-            nameless = names + _members(addresses, original)
+            nameless = names + _members(agent_lines, original)
             continue
-        groups = tuple(dict.fromkeys(id(group) for _, group in addresses))
-        settings = _settings(addresses, dialect, original)
+        groups = groups_of(agent_lines)
+        settings = _settings(agent_lines, dialect, original)
         key = (groups, *settings)
         if key not in sections:
             is_first = groups not in bodies
-            body = bodies[groups] = bodies.get(groups) or _body(addresses, dialect, original)
+            body = bodies[groups] = bodies.get(groups) or _body(agent_lines, dialect, original)
             distinct = {line.text: line for line in (*settings, *body.settings)}
             sections[key] = Section(
                 [], list(distinct.values()), body.rules, body.remarks * is_first
@@ -55,12 +55,12 @@ def regroup(robots: RobotsFile, dialect: Dialect, original: Original) -> Layout:
 
 def _by_name(
     robots: RobotsFile, dialect: Dialect
-) -> Iterator[tuple[str, list[Address], list[Address]]]:
+) -> Iterator[tuple[str, list[AgentLine], list[AgentLine]]]:
     """Each name as it will be written, the lines that spell it, and all that address it."""
     index = robots.names(dialect)
     written = index_names(robots.groups(dialect), lambda value: [bare_name(value).lower()])
     for name, own in written.items():
-        by_line = {address[0][0]: address for address in (*own, *index.get(name, ()))}
+        by_line = {each.record.line: each for each in (*own, *index.get(name, ()))}
         yield name, own, [by_line[line] for line in sorted(by_line)]
 
 
@@ -72,25 +72,27 @@ def _as_comments(lines: Sequence[Line], sections: Sequence[Section]) -> Iterator
             yield from (f"# {safe_name(line.text)}", *line.comments.all())
 
 
-def _settings(addresses: Sequence[Address], dialect: Dialect, original: Original) -> list[Line]:
+def _settings(agent_lines: Sequence[AgentLine], dialect: Dialect, original: Original) -> list[Line]:
     """Of several delays only the one that counts stays, since readers choose differently."""
     others = pacing.PER_CRAWLER - {Key.CRAWL_DELAY}
-    numbers = sorted(record[0] for key in others for record in dialect.delay_scope(addresses, key))
+    numbers = sorted(
+        record.line for key in others for record in dialect.delay_scope(agent_lines, key)
+    )
     lines = [original.lines[number] for number in numbers]
-    if delay := asked_delay(addresses, dialect):
+    if delay := asked_delay(agent_lines, dialect):
         lines.insert(0, replace(original.lines[delay.line], value=pacing.plain(delay.seconds)))
     return lines
 
 
-def _members(addresses: Sequence[Address], original: Original) -> list[Line]:
-    groups = {id(group): group for _, group in addresses}.values()
-    numbers = (record[0] for group in groups for record in (*group.others, *group.rules))
+def _members(agent_lines: Sequence[AgentLine], original: Original) -> list[Line]:
+    groups = groups_of(agent_lines)
+    numbers = (record.line for group in groups for record in (*group.others, *group.rules))
     return [line for n in numbers if (line := original.lines.get(n)) and line.key not in SITE_WIDE]
 
 
-def _body(addresses: Sequence[Address], dialect: Dialect, original: Original) -> Section:
+def _body(agent_lines: Sequence[AgentLine], dialect: Dialect, original: Original) -> Section:
     """What all names that share these groups get: their rules, and fields that we do not know."""
-    members = _members(addresses, original)
+    members = _members(agent_lines, original)
     rules = [line for line in members if line.key in (Key.ALLOW, Key.DISALLOW)]
     unknown = [line for line in members if not isinstance(line.key, Key) or line.key is Key.LICENSE]
     closer = [Line(Key.DISALLOW, "", line.comments) for line in rules[:1]]

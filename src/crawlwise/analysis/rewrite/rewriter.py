@@ -149,6 +149,8 @@ def _unportable(robots: RobotsFile) -> Iterator[Unportable]:
             cause, f"{_CAUSES.get(cause, cause)}: {told(alike)}", tuple(names), alike[0].witness.url
         )
     if large := notices.oversize(robots, catalogue.crawlers()):
-        yield Unportable("size", f"size: {large[0]}", tuple(each.name for each in large[1]))
+        yield Unportable(
+            "size", f"size: {large.message}", tuple(each.name for each in large.affected)
+        )
     if not found.complete:
         yield Unportable("undecided", "undecided: the search for more causes was cut short")

@@ -9,13 +9,16 @@ The views `crawls` and `visits` hold the hits of crawlers and of browsers.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from heapq import nsmallest
 from pathlib import Path
+from typing import NamedTuple
 
 from crawlwise.audit.engine.database import Database
 from crawlwise.audit.engine.ingest import hits_in
 from crawlwise.crawlers.identity import Identity, identify
+from crawlwise.net.verify.verifier import Claim
 
 # A scraper that makes up a name for each request would otherwise make the report endless.
 MOST_BOTS = 2000
@@ -31,6 +34,16 @@ class Shard:
     """By the number in the column `crawler`."""
 
 
+class Bot(NamedTuple):
+    name: str
+    hits: int
+    is_catalogued: bool
+
+
+def _most_important(bots: Iterable[Bot]) -> list[Bot]:
+    return nsmallest(MOST_BOTS, bots, key=lambda bot: (not bot.is_catalogued, -bot.hits, bot.name))
+
+
 @dataclass(frozen=True, slots=True)
 class Overview:
     """What must be known of all shards before any is analysed."""
@@ -41,10 +54,10 @@ class Overview:
     assets: int
     referrers: int
     bots: int
-    busiest: list[tuple[bool, int, str]]
-    """Up to `MOST_BOTS` names, each after its rank: the catalogued first, then by hits."""
-    claims: list[tuple[int, str, str]]
-    """The hits, name and address of each claim to be a crawler that can be verified."""
+    busiest: list[Bot]
+    """Up to `MOST_BOTS` bots: those in the catalogue first, then those with the most hits."""
+    claims: Counter[Claim]
+    """The hits of each claim to be a crawler that can be verified."""
 
     def __add__(self, other: Overview) -> Overview:
         return Overview(
@@ -54,7 +67,7 @@ class Overview:
             assets=self.assets + other.assets,
             referrers=self.referrers + other.referrers,
             bots=self.bots + other.bots,
-            busiest=nsmallest(MOST_BOTS, self.busiest + other.busiest),
+            busiest=_most_important(self.busiest + other.busiest),
             claims=self.claims + other.claims,
         )
 
@@ -105,8 +118,8 @@ def overview(shard: Shard, verifiable: frozenset[str]) -> Overview:
            WHERE crawler IN (SELECT unnest(?::INTEGER[])) GROUP BY ALL""",
         numbers,
     )
-    claims = [(hits, shard.identities[number].name, address) for hits, number, address in rows]
+    claims = Counter({Claim(shard.identities[n].name, address): hits for hits, n, address in rows})
     tallies = db.rows("SELECT crawler, count(*) FROM crawls GROUP BY ALL")
     bots = ((shard.identities[number], hits) for number, hits in tallies)
-    busiest = nsmallest(MOST_BOTS, ((bot.crawler is None, -hits, bot.name) for bot, hits in bots))
+    busiest = _most_important(Bot(bot.name, hits, bot.crawler is not None) for bot, hits in bots)
     return Overview(first, last, hosts, assets, referrers, len(shard.identities), busiest, claims)

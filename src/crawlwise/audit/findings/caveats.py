@@ -35,11 +35,11 @@ def of_analysis(seen: Overview, context: Context) -> Iterator[str]:
     if left_out := seen.bots - len(context.reported):
         yield (
             f"Left out: the {left_out:,} least active of {seen.bots:,} bots' names, none with "
-            f"more than {plural(-seen.busiest[-1][1], 'hit')}."
+            f"more than {plural(seen.busiest[-1].hits, 'hit')}."
         )
     proxies: Counter[str] = Counter()
-    for hits, name, address in seen.claims:
-        if proxy := context.evidence[name, address].proxy:
+    for claim, hits in seen.claims.items():
+        if proxy := context.evidence[claim].proxy:
             proxies[proxy] += hits
     if proxies:
         yield (

@@ -50,15 +50,14 @@ def make_context(
     versions: Sequence[Version],
     hosts: Sequence[str],
 ) -> Context:
-    busiest_first = sorted(seen.claims, key=lambda claim: (-claim[0], claim))
-    claims = [(name, address) for _, name, address in busiest_first]
+    claims = sorted(seen.claims, key=lambda claim: (-seen.claims[claim], claim))
     steps = (step for step in _STEPS if seen.last - seen.first <= step * _MOST_STEPS)
     lists = verifier.crawler_lists(also={name for name, _ in claims})
     evidence = _mark_shared_addresses_unknown(engine, verifier.check(claims))
     return Context(
         versions=tuple(versions),
         hosts=_hosts(seen, versions, hosts),
-        reported=frozenset(name for *_, name in seen.busiest),
+        reported=frozenset(bot.name for bot in seen.busiest),
         step=next(steps, 365 * 86_400),
         evidence=evidence,
         crawler_lists=tuple(lists),
@@ -104,4 +103,4 @@ def _mark_shared_addresses_unknown(
     counts = engine.map(partial(browsers_at, addresses=addresses)) if doubted else []
     browsers: Counter[str] = sum(counts, Counter())
     shared = Evidence(Standing.UNKNOWN, "many browsers share it", proxy="a shared address")
-    return evidence | {claim: shared for claim in doubted if browsers[claim[1]] >= _CROWD}
+    return evidence | {claim: shared for claim in doubted if browsers[claim.address] >= _CROWD}

@@ -61,7 +61,7 @@ def find_disguised(shard: Shard, context: Context) -> list[Disguised]:
     headers = db.mapping(
         "SELECT id, agent FROM agents WHERE id IN (SELECT unnest(?::INTEGER[]))", browsers
     )
-    return [_describe(headers[key[0]], key[1], group) for key, group in groups.items()]
+    return [_describe(headers[browser], owner, group) for (browser, owner), group in groups.items()]
 
 
 def _fleets(shard: Shard) -> set[int]:

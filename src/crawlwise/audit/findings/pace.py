@@ -93,7 +93,8 @@ def find_paces(shard: Shard, periods: Sequence[Period]) -> dict[int, tuple[Pace,
     )
     paces: dict[int, list[Pace]] = defaultdict(list)
     for (crawler, host), each in sorted(found.items()):
-        reading = periods[period].current if (period := each.latest[1]) >= 0 else None
+        _, period = each.latest
+        reading = periods[period].current if period >= 0 else None
         paces[crawler].append(_pace(host, each, reading, unverified[crawler, host]))
     return {crawler: tuple(each) for crawler, each in paces.items()}
 

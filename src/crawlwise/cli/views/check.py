@@ -30,15 +30,15 @@ _FOLDED_FIELDS = 12
 
 def show(report: Report, unfold: bool) -> None:
     most = None if unfold else 3
-    for rows in grouped(report.rows, lambda row: id(row[1])).values():
-        urls, answers = [url or "The whole site" for url, _ in rows], rows[0][1]
+    for rows in grouped(report.rows, lambda row: id(row.answers)).values():
+        urls, answers = [url or "The whole site" for url, _ in rows], rows[0].answers
         for url in urls if unfold else urls[:_FOLDED_URLS]:
             say(shorten(url, 2000), bold=True)
         if not unfold and len(urls) > _FOLDED_URLS:
             say(f"and {plural(len(urls) - _FOLDED_URLS, 'more URL')} alike", bold=True)
         _show_answers(answers, most)
         say()
-    _show_delays(report.rows[0][1], most)
+    _show_delays(report.rows[0].answers, most)
     fields = report.fields if unfold else report.fields[:_FOLDED_FIELDS]
     for line, key, value in fields:
         say(f"{shorten(value, 300)} (line {line})", label=f"{key}:")

@@ -6,6 +6,7 @@ import math
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import httpx2
 
@@ -33,6 +34,11 @@ class Route:
     user_agent: str
 
 
+class _Entry(NamedTuple):
+    copy: Copy
+    terms: Terms
+
+
 @dataclass(eq=False)
 class RobotsCache:
     """Keeps the origins that were used last, up to `max_hosts` and `MAX_TEXT` bytes of files."""
@@ -43,7 +49,7 @@ class RobotsCache:
     reader: TermsReader
     timeout: float
     max_hosts: int
-    _entries: OrderedDict[str, tuple[Copy, Terms]] = field(default_factory=OrderedDict)
+    _entries: OrderedDict[str, _Entry] = field(default_factory=OrderedDict)
     _text: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _queues: Queues = field(default_factory=Queues)
@@ -51,15 +57,15 @@ class RobotsCache:
     def fresh(self, origin: Origin) -> Terms | None:
         with self._lock:
             entry = self._entries.get(origin.url)
-            if entry is None or self.clock.now() >= entry[1].expires_at:
+            if entry is None or self.clock.now() >= entry.terms.expires_at:
                 return None
             self._entries.move_to_end(origin.url)
-            return entry[1]
+            return entry.terms
 
     def delay(self, origin: Origin) -> float:
         """The delay as far as it is known, without fetching."""
         entry = self._entries.get(origin.url)
-        return entry[1].delay if entry else self.reader.bounds.shortest
+        return entry.terms.delay if entry else self.reader.bounds.shortest
 
     def refresh(self, origin: Origin, route: Route) -> Steps[Terms]:
         """The terms, fetched unless they are fresh when the caller's turn comes."""
@@ -68,12 +74,12 @@ class RobotsCache:
     def _keep(self, origin: Origin, copy: Copy, terms: Terms) -> Terms:
         with self._lock:
             if old := self._entries.pop(origin.url, None):
-                self._text -= len(old[0].body)
-            self._entries[origin.url] = copy, terms
+                self._text -= len(old.copy.body)
+            self._entries[origin.url] = _Entry(copy, terms)
             self._text += len(copy.body)
             while len(self._entries) > self.max_hosts or self._text > MAX_TEXT:
-                _, (dropped, _) = self._entries.popitem(last=False)
-                self._text -= len(dropped.body)
+                _, dropped = self._entries.popitem(last=False)
+                self._text -= len(dropped.copy.body)
         return terms
 
     def _refresh(self, origin: Origin, route: Route) -> Steps[Terms]:
@@ -99,7 +105,7 @@ class RobotsCache:
 
     def _fetch_for_all(self, origin: Origin, route: Route, shared: Copy | None) -> Steps[Terms]:
         entry = self._entries.get(origin.url)
-        old = shared or (entry[0] if entry else None)
+        old = shared or (entry.copy if entry else None)
         try:
             fetched = yield from self._fetch(origin, route, old)
             copy = copies.updated(old, fetched, self.clock.now())

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from crawlwise.errors import InputError, needs_extra
 from crawlwise.net.policy.clock import Clock
@@ -47,6 +47,20 @@ return {now[1], now[2], false}
 """
 
 
+class _Written(NamedTuple):
+    """A schedule that this process wrote, and the bytes that it stored."""
+
+    stored: bytes
+    schedule: Schedule
+
+
+class _Offset(NamedTuple):
+    """The bounds on how far the server's clock is ahead of ours."""
+
+    least: float
+    most: float
+
+
 class RedisStore(Store):
     """Copies are kept for each agent, since a site may answer each differently; schedules not."""
 
@@ -68,8 +82,8 @@ class RedisStore(Store):
         self._clock = clock
         self._read_script = self._redis.register_script(_READ)
         self._swap_script = self._redis.register_script(_SWAP)
-        self._written: dict[str, tuple[bytes, Schedule]] = {}
-        self._offsets = (-math.inf, math.inf)  # between which the server's clock is ahead of ours
+        self._written: dict[str, _Written] = {}
+        self._offset = _Offset(-math.inf, math.inf)
         # Not asyncio's own threads, where a slow DNS look-up would hold up every host.
         self._threads = ThreadPoolExecutor(8, "crawlwise-redis")
 
@@ -80,7 +94,7 @@ class RedisStore(Store):
             stored, old = self._written.get(host, (b"", NEW))
             now, is_guess = self._server_now(), True
             if math.isinf(now):
-                now = self._read(key)[0]
+                now, _ = self._read(key)
             while True:
                 new, result = change(old, now)
                 if new is not old:
@@ -98,10 +112,10 @@ class RedisStore(Store):
 
     def known_wait(self, host: str, delay: float) -> Wait:
         written = self._written.get(host)
-        return written[1].wait(self._server_now(), delay) if written else Wait()
+        return written.schedule.wait(self._server_now(), delay) if written else Wait()
 
     def stamp(self) -> float:
-        return time.monotonic() + self._offsets[1]
+        return time.monotonic() + self._offset.most
 
     def load(self, origin: str) -> Copy | None:
         with self._reachable():
@@ -146,19 +160,19 @@ class RedisStore(Store):
         before = time.monotonic()
         seconds, microseconds, value = script([key], arguments)
         now = int(seconds) + int(microseconds) / 1e6
-        seen, known = (now - time.monotonic(), now - before), self._offsets
-        least, most = max(seen[0], known[0]), min(seen[1], known[1])
-        self._offsets = (least, most) if least <= most else seen
+        seen, known = _Offset(now - time.monotonic(), now - before), self._offset
+        least, most = max(seen.least, known.least), min(seen.most, known.most)
+        self._offset = _Offset(least, most) if least <= most else seen
         return now, value
 
     def _server_now(self) -> float:
         """Never ahead of the server's clock."""
-        return time.monotonic() + self._offsets[0]
+        return time.monotonic() + self._offset.least
 
     def _remember(self, host: str, stored: bytes, schedule: Schedule) -> None:
         if len(self._written) >= _REMEMBERED:
             self._written.clear()
-        self._written[host] = stored, schedule
+        self._written[host] = _Written(stored, schedule)
 
     @contextmanager
     def _reachable(self) -> Iterator[None]:

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from crawlwise.crawlers.crawler import Crawler
-from crawlwise.net.verify.disk_cache import published_list
+from crawlwise.net.verify.disk_cache import Published, published_list
 from crawlwise.net.verify.ranges import RangeList
-from crawlwise.text import grouped, listing
+from crawlwise.text import listing
 
 _THREADS = 32
 
@@ -20,9 +20,11 @@ class CrawlerLists:
     ) -> None:
         self.given = list(given)
         self._urls = {crawler.name.lower(): tuple(crawler.range_urls) for crawler in crawlers}
-        self._given = grouped(self.given, lambda pair: self._key(pair[0]))
+        self._given: dict[Hashable, list[RangeList]] = {}
+        for name, each in self.given:
+            self._given.setdefault(self._key(name), []).append(each)
         self._download = download
-        self._published: dict[str, tuple[RangeList | None, str | None]] = {}
+        self._published: dict[str, Published] = {}
 
     def urls(self, name: str) -> tuple[str, ...]:
         return self._urls.get(name.lower(), ())
@@ -35,8 +37,8 @@ class CrawlerLists:
             self._published.update(zip(urls, lists, strict=True))
 
     def of(self, name: str) -> list[RangeList]:
-        given = [each for _, each in self._given.get(self._key(name), ())]
-        return given or [each for url in self.urls(name) if (each := self._published[url][0])]
+        given = self._given.get(self._key(name))
+        return given or [each for url in self.urls(name) if (each := self._published[url].copy)]
 
     def against(self, name: str) -> list[tuple[str, list[float | None]]]:
         """The case against an address that is in none of its lists: each reason, with its dates."""

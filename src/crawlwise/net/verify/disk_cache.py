@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -28,26 +28,33 @@ _DOWNLOAD_SECONDS = 8.0
 _UNUSABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
-def published_list(url: str, *, download: bool) -> tuple[RangeList | None, str | None]:
-    """The newest copy of the list at `url` that can be had, and why it is no newer."""
+class Published(NamedTuple):
+    """The newest copy of a list that is available. `problem` says why it is missing or old."""
+
+    copy: RangeList | None
+    problem: str | None = None
+
+
+def published_list(url: str, *, download: bool) -> Published:
     kept = None
     with suppress(*_UNUSABLE):
         data = _read(url)
         kept = RangeList(url, AddressSet(data["networks"]), float(data["obtained"]))
     if kept and _is_fresh(kept.obtained or 0):
-        return kept, None
+        return Published(kept)
     if not download:
-        return kept, "downloads are off"
+        return Published(kept, "downloads are off")
     fetched = fetch(url, timeout=_DOWNLOAD_SECONDS, max_bytes=LIST_LIMIT)
     if not fetched.ok or fetched.truncated:
-        return kept, fetched.error or ("too large" if fetched.ok else f"status {fetched.status}")
+        problem = fetched.error or ("too large" if fetched.ok else f"status {fetched.status}")
+        return Published(kept, problem)
     try:
         addresses = parse_ranges(fetched.body.decode("utf-8-sig", "replace"), "the reply")
     except InputError:
-        return kept, "the reply is not a list of addresses"
+        return Published(kept, "the reply is not a list of addresses")
     now = time.time()
     _write(url, {"obtained": now, "networks": [str(each) for each in addresses.networks]})
-    return RangeList(url, addresses, now), None
+    return Published(RangeList(url, addresses, now))
 
 
 def kept_answers(key: str) -> dict[str, ReverseNames]:

@@ -84,7 +84,8 @@ class ReverseDns:
             resolver = dns.resolver.Resolver(configure=self.server is None)
             resolver.lifetime, resolver.timeout = self._timeout, self._timeout / 2
             if self.server:
-                resolver.nameservers, resolver.port = [self.server[0]], self.server[1]
+                address, resolver.port = self.server
+                resolver.nameservers = [address]
             else:
                 # A resolver cut off from the internet may say "no such name" to everything,
                 # which would make every crawler look fake.

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crawlwise.crawlers.catalogue import crawlers
 from crawlwise.crawlers.identity import Identity
@@ -26,8 +27,12 @@ PROXY_HINT = (
     "X-Forwarded-For and pass --trusted-proxy to the audit."
 )
 
-Claim = tuple[str, str]
-"""A crawler's name, and an address that used it."""
+
+class Claim(NamedTuple):
+    """A crawler's name, and an address that used it."""
+
+    name: str
+    address: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +98,7 @@ class Verifier:
         self._ask_dns(unsettled, "that used crawlers' names")
         disk_cache.keep_answers(self._cache_key, self._answers)
         self.warnings += self._lists.shortcomings(names)
-        return {claim: self._evidence(*claim, lists[claim[0]]) for claim in claims}
+        return {Claim(name, text): self._evidence(name, text, lists[name]) for name, text in claims}
 
     def crawler_lists(self, also: Iterable[str] = ()) -> list[tuple[str, RangeList]]:
         """Every list of addresses from which an operator crawls on its own account.
@@ -103,7 +108,9 @@ class Verifier:
         names = [c.name for c in self._crawlers.values() if not acts_for_people(c)]
         self._lists.obtain([*names, *also])
         found = {each.source: (name, each) for name in names[::-1] for each in self._lists.of(name)}
-        others = [pair for pair in self._lists.given if pair[0].lower() not in self._crawlers]
+        others = [
+            (name, each) for name, each in self._lists.given if name.lower() not in self._crawlers
+        ]
         return [*found.values(), *others]
 
     def owners_by_name(self, addresses: Sequence[str]) -> dict[str, Owner]:
@@ -123,7 +130,7 @@ class Verifier:
             if owner := listed or self.owners_by_name([text]).get(text):
                 reason += f", but this address is {owner.name}'s: {owner.how}"
             return Verification(text, Standing.UNKNOWN, reason, owner.name if owner else None)
-        (evidence,) = self.check([(identity.name, text)]).values()
+        (evidence,) = self.check([Claim(identity.name, text)]).values()
         if evidence.proxy:
             self.warnings.append(PROXY_HINT)
         return Verification(text, evidence.standing(time), evidence.why(time), identity.name)

@@ -19,7 +19,7 @@ def _notice(
     file: LintedFile, find: Callable[[RobotsFile, Sequence[Crawler]], notices.Notice | None]
 ) -> Iterator[tuple[str, list[str]]]:
     if found := find(file.robots, file.readers):
-        yield found[0], [each.name for each in found[1]]
+        yield found.message, [each.name for each in found.affected]
 
 
 @lint_rule(

@@ -96,7 +96,7 @@ def _unread(file: LintedFile) -> Iterator[tuple[int, str]]:
 
 
 def _who_reads(file: LintedFile, line: int, code: str, key: Key) -> tuple[str, list[str]]:
-    lenient = [c for c in file.readers if (c.dialect.syntax.field(code) or (None,))[0] is key]
+    lenient = [c for c in file.readers if c.dialect.syntax.key_of(code) is key]
     forgiven = f" {named(lenient)} forgive it; the rest" if lenient else " Crawlers"
     return f"{forgiven} skip the line.", [c.name for c in file.readers if c not in lenient]
 
@@ -189,13 +189,13 @@ def relative_sitemap(file: LintedFile) -> Iterator[Problem]:
     The Sitemaps protocol and Google both ask for the scheme and the host.
     """
     for record in file.fields(Key.SITEMAP):
-        if record[2] and not re.match(r"(?i)(?:https?|ftp)://[^/\s]", record[2]):
+        if record.value and not re.match(r"(?i)(?:https?|ftp)://[^/\s]", record.value):
             message = (
-                f"{quoted(record[2])} is not a full URL, so crawlers may not find the sitemap."
+                f"{quoted(record.value)} is not a full URL, so crawlers may not find the sitemap."
             )
             cure = "Write it as https://example.com/sitemap.xml."
             yield Problem(
-                record[0],
+                record.line,
                 message,
                 cure,
                 file.column(record),
@@ -207,13 +207,13 @@ def relative_sitemap(file: LintedFile) -> Iterator[Problem]:
 def joined_lines(file: LintedFile) -> Iterator[Problem]:
     """Two fields stand on one line. All after the first colon is one value, so both are lost."""
     for record in file.fields(*FIELDS.values()):
-        if ":" in record[2] and _NEXT_FIELD.search(f" {record[2]}"):
-            code, mark, comment = file.text(record[0]).partition("#")
+        if ":" in record.value and _NEXT_FIELD.search(f" {record.value}"):
+            code, mark, comment = file.text(record.line).partition("#")
             fields = [part.strip() for part in _NEXT_FIELD.split(code.strip())]
             yield Problem(
-                record[0],
-                f"{quoted(record[2])} is read as one value.",
+                record.line,
+                f"{quoted(record.value)} is read as one value.",
                 "Start each field on a new line.",
                 file.column(record),
-                fix=Fix({record[0]: [*fields[:-1], f"{fields[-1]} {mark}{comment}".strip()]}),
+                fix=Fix({record.line: [*fields[:-1], f"{fields[-1]} {mark}{comment}".strip()]}),
             )

@@ -33,13 +33,15 @@ def _tokens() -> dict[str, Crawler]:
 
 
 def _unknown_names(file: LintedFile) -> Iterator[Record]:
-    return (record for record in file.fields(Key.USER_AGENT) if record[2].lower() not in _tokens())
+    return (
+        record for record in file.fields(Key.USER_AGENT) if record.value.lower() not in _tokens()
+    )
 
 
 def _is_addressed(file: LintedFile, crawler: Crawler, line: int) -> bool:
     """Whether the crawler is named on this line after all, or on another of its group."""
     rules = crawler.read(file.robots)
-    own = {record[0] for record in file.group_at[line].agents}
+    own = {record.line for record in file.group_at[line].agents}
     return rules.token != STAR and not own.isdisjoint(rules.group_lines)
 
 
@@ -55,14 +57,14 @@ def header_as_name(file: LintedFile) -> Iterator[Problem]:
     Crawlers look for their product token alone, so the group addresses "Mozilla", if anyone.
     """
     for record in _unknown_names(file):
-        if re.match(r"(?i)mozilla/.* |\S+/\S+;? \(", record[2]):
-            token = product_token(record[2])
+        if re.match(r"(?i)mozilla/.* |\S+/\S+;? \(", record.value):
+            token = product_token(record.value)
             meant = _tokens().get(token.lower())
-            first = not record[2].lower().startswith("mozilla/")
+            first = not record.value.lower().startswith("mozilla/")
             effect = "not every reader finds the name in it" if first else "it names no crawler"
             yield Problem(
-                record[0],
-                f"{quoted(record[2])} is a whole header, not a token: {effect}.",
+                record.line,
+                f"{quoted(record.value)} is a whole header, not a token: {effect}.",
                 f"Write {meant.token}." if meant else "Write the crawler's product token alone.",
                 file.column(record),
                 severity=Severity.INFO if first else None,
@@ -79,13 +81,13 @@ def several_names(file: LintedFile) -> Iterator[Problem]:
     but it has not been accepted.
     """
     for record in _unknown_names(file):
-        words = re.split(r"[\s,;|]+", record[2].strip(",;| "))
+        words = re.split(r"[\s,;|]+", record.value.strip(",;| "))
         known = [_tokens()[word.lower()] for word in words if word.lower() in _tokens()]
-        listed = [name.strip() for name in record[2].split(",") if name.strip()]
-        if len(known) > 1 or (len(listed) > 1 and not {"(", "["} & set(record[2])):
+        listed = [name.strip() for name in record.value.split(",") if name.strip()]
+        if len(known) > 1 or (len(listed) > 1 and not {"(", "["} & set(record.value)):
             yield Problem(
-                record[0],
-                f"{quoted(record[2])} lists several names; at most the first is addressed.",
+                record.line,
+                f"{quoted(record.value)} lists several names; at most the first is addressed.",
                 "Give each name a User-agent line of its own.",
                 file.column(record),
                 crawlers=[each.name for each in known],
@@ -100,15 +102,15 @@ def misspelt_name(file: LintedFile) -> Iterator[Problem]:
     That crawler does not see the group, and follows `*` instead.
     """
     for record in _unknown_names(file):
-        name = record[2].lower().partition("/")[0]
+        name = record.value.lower().partition("/")[0]
         if name in _tokens() or name.rpartition("-")[0] in _tokens() or "*" in name:
             continue  # a version, or a sibling that the catalogue lacks
         token = nearest_typo(name, (t for t in _tokens() if t[0] == name[:1]), edits=1)
-        if token and not _is_addressed(file, meant := _tokens()[token], record[0]):
+        if token and not _is_addressed(file, meant := _tokens()[token], record.line):
             spelt = next(each for each in meant.tokens if each.lower() == token)
             yield Problem(
-                record[0],
-                f"{quoted(record[2])} does not address {meant.name}.",
+                record.line,
+                f"{quoted(record.value)} does not address {meant.name}.",
                 f"Write {spelt}.",
                 file.column(record),
                 crawlers=[meant.name],
@@ -162,12 +164,12 @@ def _by_brand() -> dict[str, Crawler]:
 def retired_name(file: LintedFile) -> Iterator[Problem]:
     """A group addresses a crawler that no longer runs."""
     for record in file.fields(Key.USER_AGENT):
-        crawler = _tokens().get(record[2].lower())
+        crawler = _tokens().get(record.value.lower())
         if crawler and crawler.retired:
             heirs = [c.name for c in file.readers if not c.retired and crawler.token in c.tokens]
             heir = f" {heirs[0]} may follow the group if it has none of its own." if heirs else ""
             cure = f"Name {heirs[0]} instead." if heirs else "Delete the line."
             message = f"{crawler.name} is retired.{heir}"
             yield Problem(
-                record[0], message, cure, file.column(record), crawlers=[crawler.name, *heirs]
+                record.line, message, cure, file.column(record), crawlers=[crawler.name, *heirs]
             )

@@ -27,7 +27,7 @@ def _meant(file: LintedFile, record: Record, message: str, path: str, can_fix: b
     """A dead rule whose author meant `path`."""
     fix = file.with_values(record, path) if can_fix else None
     cure = f"Write {quoted(path)}."
-    return Problem(record[0], message, cure, file.column(record), url=_example(path), fix=fix)
+    return Problem(record.line, message, cure, file.column(record), url=_example(path), fix=fix)
 
 
 @lint_rule(
@@ -35,12 +35,14 @@ def _meant(file: LintedFile, record: Record, message: str, path: str, can_fix: b
 )
 def rule_outside_group(file: LintedFile) -> Iterator[Problem]:
     """A rule or a Crawl-delay stands before the first User-agent line, where nobody reads it."""
-    start = file.groups[0].agents[0][0] if file.groups else len(file.robots.lines) + 1
+    start = file.groups[0].agents[0].line if file.groups else len(file.robots.lines) + 1
     strays = [
-        r for r in file.fields(Key.ALLOW, Key.DISALLOW, Key.CRAWL_DELAY) if r[0] < start and r[2]
+        r
+        for r in file.fields(Key.ALLOW, Key.DISALLOW, Key.CRAWL_DELAY)
+        if r.line < start and r.value
     ]
     # After a User-agent line that is merely misspelt, the cause is that line.
-    if strays and any(line < strays[0][0] for line in file.misread):
+    if strays and any(line < strays[0].line for line in file.misread):
         file.explained.update(line for line, _, _ in strays)
         return
     for line, key, value in strays:
@@ -51,7 +53,7 @@ def rule_outside_group(file: LintedFile) -> Iterator[Problem]:
             severity=None if key is Key.DISALLOW else Severity.WARNING,
             url=_example(value) if value.startswith("/") else None,
             fix=Fix({line: ["User-agent: *", file.text(line)]})
-            if line == strays[0][0] and strays[-1][1] is not Key.CRAWL_DELAY
+            if line == strays[0].line and strays[-1].key is not Key.CRAWL_DELAY
             else None,
         )
 
@@ -60,9 +62,9 @@ def rule_outside_group(file: LintedFile) -> Iterator[Problem]:
 def full_url(file: LintedFile) -> Iterator[Problem]:
     """A rule holds a full URL. Rules are matched against the path alone."""
     for record in file.paths():
-        if _FULL_URL.match(record[2]) and not record[2].startswith("/www."):
-            path = path_of(_FULL_URL.sub("", record[2], count=1))
-            message = f"{quoted(record[2])} matches nothing: rules start at the path."
+        if _FULL_URL.match(record.value) and not record.value.startswith("/www."):
+            path = path_of(_FULL_URL.sub("", record.value, count=1))
+            message = f"{quoted(record.value)} matches nothing: rules start at the path."
             yield _meant(file, record, message, path, can_fix=True)
 
 
@@ -70,12 +72,12 @@ def full_url(file: LintedFile) -> Iterator[Problem]:
 def several_paths(file: LintedFile) -> Iterator[Problem]:
     """A rule lists several paths. Crawlers read them as one path with a space or a comma in it."""
     for record in file.paths():
-        paths = [path.strip(", \t") for path in _SEPARATOR.split(record[2])]
+        paths = [path.strip(", \t") for path in _SEPARATOR.split(record.value)]
         if len(paths) > 1 and paths[0].startswith(("/", "*")) and not paths[0].endswith("*"):
             clean = all(len(path.split()) == 1 and path != "/" for path in paths)
             yield Problem(
-                record[0],
-                f"{quoted(record[2])} is read as one path, so it matches none of them.",
+                record.line,
+                f"{quoted(record.value)} is read as one path, so it matches none of them.",
                 "Give each path a line of its own.",
                 file.column(record),
                 url=_example(paths[0]),
@@ -87,10 +89,10 @@ def several_paths(file: LintedFile) -> Iterator[Problem]:
 def regex_syntax(file: LintedFile) -> Iterator[Problem]:
     """A rule is written as a regular expression. Only `*` and a final `$` are special."""
     for record in file.paths():
-        if found := _REGEX.search(record[2]):
-            message = f"{quoted(found[0])} in {quoted(record[2])} is matched letter for letter."
+        if found := _REGEX.search(record.value):
+            message = f"{quoted(found[0])} in {quoted(record.value)} is matched letter for letter."
             cure = "Use * for any text and a final $ for the end, in several rules if need be."
-            yield Problem(record[0], message, cure, file.column(record) + found.start())
+            yield Problem(record.line, message, cure, file.column(record) + found.start())
 
 
 @lint_rule("RB205", Severity.WARNING, _ALL + "Disallow: cart\n", Scope.MISTAKE)
@@ -100,7 +102,7 @@ def path_without_slash(file: LintedFile) -> Iterator[Problem]:
     The fix is unsafe because it brings a dead rule to life.
     """
     for record in file.paths():
-        value = record[2]
+        value = record.value
         if not value.startswith(("/", "*")):
             bare = value.strip("\"'").replace("\\", "/").removeprefix("./").lstrip("/")
             path = f"/*{bare}" if bare.startswith((".", "?", "&")) else f"/{bare}"
@@ -115,12 +117,12 @@ def dollar_inside(file: LintedFile) -> Iterator[Problem]:
     Where it looks like part of a real address, as in `/$metadata`, this is only a note.
     """
     for record in file.paths():
-        at = record[2].find("$", 0, -1)
+        at = record.value.find("$", 0, -1)
         if at >= 0:
             yield Problem(
-                record[0],
-                f"{quoted(record[2])} matches only URLs that have a dollar sign there.",
+                record.line,
+                f"{quoted(record.value)} matches only URLs that have a dollar sign there.",
                 "Put $ last, or write %24 if you mean the sign.",
                 file.column(record) + at,
-                severity=Severity.INFO if re.match(r"[\w{(]", record[2][at + 1]) else None,
+                severity=Severity.INFO if re.match(r"[\w{(]", record.value[at + 1]) else None,
             )

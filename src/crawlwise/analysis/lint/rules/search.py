@@ -65,7 +65,7 @@ def _runs_into(file: LintedFile, line: int) -> bool:
     """Whether RB301 has said already why this rule reaches too far."""
     group = file.group_at.get(line)
     return group is not None and any(
-        r[0] in file.mistakes for r in group.others if r[0] < group.agents[-1][0]
+        r.line in file.mistakes for r in group.others if r.line < group.agents[-1].line
     )
 
 

@@ -36,40 +36,40 @@ def group_runs_on(file: LintedFile) -> Iterator[Problem]:
     blank line does not. Bing and some libraries do stop at such a field, so readers also disagree.
     """
     for group in file.groups:
-        blocking = next((r for r in group.rules if r[1] is Key.DISALLOW and r[2]), None)
+        blocking = next((r for r in group.rules if r.key is Key.DISALLOW and r.value), None)
         for names, field in _runs_without_rules(group) if blocking else ():
-            rules = file.standard(names[0][2] if names[0][2] else STAR)
+            rules = file.standard(names[0].value or STAR)
             found = samples(rules)
             if blocking is None or found.blocked is None:
                 continue
-            lines = [record[0] for record in names]
+            lines = [record.line for record in names]
             readers = [c for c in file.readers if set(lines) & set(c.read(file.robots).group_lines)]
             spared = [c for c in readers if c.read(file.robots).allows(found.blocked)]
             if readers and readers == spared:
                 continue  # only RFC 9309 runs on here, which RB506 notes
-            who = listing([record[2] for record in names], 2)
+            who = listing([record.value for record in names], 2)
             yield Problem(
-                field[0],
-                f"{field[1]} does not end a group, so {quoted(who)} also gets the next group's "
-                f"{quoted(f'Disallow: {blocking[2]}')} (line {blocking[0]}). "
+                field.line,
+                f"{field.key} does not end a group, so {quoted(who)} also gets the next group's "
+                f"{quoted(f'Disallow: {blocking.value}')} (line {blocking.line}). "
                 "Bing and some libraries read it otherwise.",
                 "End the group with a rule; `Disallow:` with no path allows everything.",
                 severity=None if found.access is Access.CLOSED else Severity.WARNING,
-                crawlers=[c.name for c in readers if c not in spared] or [r[2] for r in names],
+                crawlers=[c.name for c in readers if c not in spared] or [r.value for r in names],
                 url=found.blocked,
-                fix=Fix({field[0]: [file.text(field[0]), "Disallow:"]}),
-                explains=lines + [r[0] for r in group.others if r < group.agents[-1]],
+                fix=Fix({field.line: [file.text(field.line), "Disallow:"]}),
+                explains=lines + [r.line for r in group.others if r < group.agents[-1]],
             )
 
 
 def _runs_without_rules(group: Group) -> Iterator[tuple[list[Record], Record]]:
     """Each run of names that a field other than a rule closes, with the last such field."""
     names: list[Record] = []
-    records = sorted([*group.agents, *(r for r in group.others if r[1] in PER_CRAWLER)])
+    records = sorted([*group.agents, *(r for r in group.others if r.key in PER_CRAWLER)])
     for record, following in pairwise(records):
-        if record[1] is Key.USER_AGENT:
+        if record.key is Key.USER_AGENT:
             names.append(record)
-        elif following[1] is Key.USER_AGENT:
+        elif following.key is Key.USER_AGENT:
             yield names, record
             names = []
 
@@ -108,7 +108,7 @@ def group_does_not_inherit(file: LintedFile) -> Iterator[Problem]:
     if samples(star).access is not Access.PARTLY_CLOSED:
         return
     for rules in file.rule_sets:
-        line = rules.group_lines[0] if rules.addresses else 0
+        line = rules.group_lines[0] if rules.agent_lines else 0
         if (
             rules.token == STAR
             or line in file.explained
@@ -122,9 +122,10 @@ def group_does_not_inherit(file: LintedFile) -> Iterator[Problem]:
             free = [c for c in crawlers if c.read(file.robots).allows(gap.url) and STAR in c.tokens]
             if crawlers and not free:
                 continue
+            who = named(free) or quoted(rules.agent_lines[0].record.value)
             yield Problem(
                 line,
-                f"{named(free) or quoted(rules.addresses[0][0][2])} may fetch {gap.url}: a named "
+                f"{who} may fetch {gap.url}: a named "
                 f"group does not inherit from *, so {gap.before.why} does not apply.",
                 "Repeat the rules of * in this group, if they are meant for it.",
                 severity=None if any(map(is_major, free)) else Severity.INFO,
@@ -134,12 +135,12 @@ def group_does_not_inherit(file: LintedFile) -> Iterator[Problem]:
 
 
 def _opens_all(rules: Rules) -> bool:
-    written = {(key, value) for _, group in rules.addresses for _, key, value in group.rules}
+    written = {(key, value) for _, group in rules.agent_lines for _, key, value in group.rules}
     return bool(written) and written <= {(Key.DISALLOW, ""), (Key.ALLOW, ""), (Key.ALLOW, "/")}
 
 
 def _shares(rules: Rules, star: Rules) -> bool:
-    return {id(g) for _, g in star.addresses} <= {id(g) for _, g in rules.addresses}
+    return {g for _, g in star.agent_lines} <= {g for _, g in rules.agent_lines}
 
 
 @lint_rule("RB304", Severity.WARNING, "User-agent: Googlebot\nDisallow: /\n")
@@ -175,7 +176,7 @@ def follows_another_group(file: LintedFile) -> Iterator[Problem]:
 def ignores_star_group(file: LintedFile) -> Iterator[Problem]:
     """AdsBot-Google and a few others ignore the `*` group, and obey only their own name."""
     star = file.standard()
-    free = [c for c in file.readers if STAR not in c.tokens and not c.read(file.robots).addresses]
+    free = [c for c in file.readers if STAR not in c.tokens and not c.read(file.robots).agent_lines]
     if free and (url := samples(star).blocked):
         yield Problem(
             star.group_lines[0],
