@@ -8,9 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pytest
-
-from tests.support.programs import program
+from tests.support.programs import missing, program
 from tests.support.servers import free_port, running
 
 
@@ -20,7 +18,7 @@ def apache(folder, host=""):
     binary, port = program("apache2"), free_port()
     modules = Path("/usr/lib/apache2/modules")
     if not modules.is_dir():
-        pytest.skip("Apache's modules are not where Debian puts them")
+        missing("Apache's modules are not where Debian puts them")
     names = ("mpm_prefork", "authz_core", "rewrite")
     config = folder / "apache.conf"
     config.write_text(

@@ -10,17 +10,22 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 
 
+def missing(what):
+    """Skip the test, or fail it in CI, where a skipped test would go unnoticed."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 def program(name):
     """The path of a system program. Without it the test skips, or fails in CI."""
     path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        missing(f"{name} is not installed")
     return path
 
 
 def shared(relative):
-    """A path in the public test data. Without that data the test skips."""
+    """A path in the public test data. Without that data the test skips, or fails in CI."""
     path = SHARED / relative
     if not path.exists():
-        pytest.skip(f"the public test data ../shared/{relative} is absent")
+        missing(f"the public test data ../shared/{relative} is absent")
     return path
