@@ -83,16 +83,16 @@ def format_strings(resources):
 @target(b'{"prefixes": [{"ipv6Prefix": "2001:db8::\\/32"}]}', b"192.0.2.0/24 # a\n", b'<p>"::1"')
 def ranges(_):
     from crawlwise.net.verify.ranges import parse_ranges
-    from crawlwise.sources.decode import decode
+    from crawlwise.sources.files import decode
 
     return lambda data: parse_ranges(decode(data, "input"), "input")
 
 
 @target(b"2026-03-10", b"2026-03-10T14:30:01.5+02:00", b"0001-01-01T00:00+01", b"2026-W10-2")
 def dates(_):
-    from crawlwise.dates import iso, parse_date
+    from crawlwise.dates import iso, to_seconds
 
-    return lambda data: iso(parse_date(text_of(data), "--date"))
+    return lambda data: iso(to_seconds(text_of(data), "when"))
 
 
 @target(b"Mozilla/5.0 (compatible; Googlebot/2.1; +http://a.example/)", b"Fern Bot (like b) a@b")
@@ -104,7 +104,7 @@ def user_agents(_):
 
 @target(b"https://a.example/\n/b\n", b'Title\nURL;Hits\n"a.example/b";3\n<http://[::1]/>;4\n')
 def url_lists(_):
-    from crawlwise.sources.decode import decode
+    from crawlwise.sources.files import decode
     from crawlwise.sources.url_columns import listed_urls
 
     return lambda data: list(listed_urls(decode(data, "input"), "input", []))
@@ -112,7 +112,7 @@ def url_lists(_):
 
 @target(b'sep=;\r\na;"b""\n";c\r\n# d\n', "a\tb\n1\t2\n".encode("utf-16"))
 def tables(_):
-    from crawlwise.sources.decode import decode
+    from crawlwise.sources.files import decode
     from crawlwise.sources.tables import rows
 
     return lambda data: list(rows(decode(data, "input"), "input"))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crawlwise.analysis.diff import diff as diff
     from crawlwise.analysis.lint import lint as lint
     from crawlwise.analysis.rewrite import rewrite as rewrite
+    from crawlwise.audit.run import audit_logs as audit_logs
     from crawlwise.cloak.check import check_cloaking as check_cloaking
     from crawlwise.crawl.job import Crawl as Crawl
     from crawlwise.crawlers.catalogue import crawler as crawler
@@ -31,14 +32,21 @@ if TYPE_CHECKING:
     from crawlwise.net.policy import RefusedError as RefusedError
     from crawlwise.net.policy import StoreError as StoreError
     from crawlwise.net.policy import TryLaterError as TryLaterError
+    from crawlwise.net.verify.verifier import verify_address as verify_address
     from crawlwise.robots.file import RobotsFile as RobotsFile
     from crawlwise.robots.file import parse as parse
     from crawlwise.robots.rules import Rules as Rules
     from crawlwise.robots.verdict import Reason as Reason
     from crawlwise.robots.verdict import Rule as Rule
     from crawlwise.robots.verdict import Verdict as Verdict
+    from crawlwise.sources.ranges import read_range_list as read_range_list
+    from crawlwise.sources.robots import load_robots as load_robots
 
 _HOMES = {
+    "audit_logs": "audit.run",
+    "load_robots": "sources.robots",
+    "read_range_list": "sources.ranges",
+    "verify_address": "net.verify.verifier",
     "check": "analysis.check.checker",
     "diff": "analysis.diff",
     "lint": "analysis.lint",

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime
 
 from crawlwise.errors import InputError
 
+Moment = date | str
+"""A `date`, a `datetime`, or either one in ISO 8601. Without a time zone it is in UTC."""
 
-def parse_date(text: str, option: str) -> float:
-    """An ISO 8601 date or time. Without a zone it is in UTC."""
+
+def to_seconds(moment: Moment, argument: str) -> float:
+    """The seconds since 1970. An error names `argument`, in which the caller gave the moment."""
+    text = moment.isoformat() if isinstance(moment, date) else str(moment)
     try:
-        moment = datetime.fromisoformat(text.strip())
+        parsed = datetime.fromisoformat(text.strip())
     except ValueError:
-        moment = None
-    # In the first and last years, a zone can carry a time off the calendar.
-    if moment is None or moment.year in (MINYEAR, MAXYEAR):
+        parsed = None
+    # In the first and the last year, a time zone can move a time outside the calendar.
+    if parsed is None or parsed.year in (MINYEAR, MAXYEAR):
         raise InputError(
-            f"{option}: {text!r} is not a date. Write 2026-05-17 or 2026-05-17T14:30+02:00."
+            f"`{argument}`: {text!r} is not a date. Write 2026-05-17 or 2026-05-17T14:30+02:00."
         )
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
 
 
 def iso(time: float) -> str:

@@ -1,16 +1,64 @@
-"""Writing a user's file back, whole or not at all."""
+"""Writing files for the user. If a write fails, the old file stays whole and the error names it."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from crawlwise.errors import InputError
 
 FileName = str | os.PathLike[str]
+
+
+@contextmanager
+def writing(target: FileName, consequence: str = "") -> Iterator[None]:
+    """Turn an OSError into an InputError that names `target`. A full disk names no file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"Cannot write {target}: {cause}. {consequence}".strip()) from error
+
+
+def check_destination(target: FileName) -> None:
+    """Raise now if `target` clearly cannot be written, and not after a long job."""
+    with writing(target):
+        path = Path(target).resolve()
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"Cannot write {target}: name a file in a folder that exists.")
+        if not _is_stream(target) and not os.access(path.parent, os.W_OK):
+            raise InputError(f"Cannot write {target}: you may not write in its folder.")
+
+
+def write_file(target: FileName, data: bytes) -> None:
+    """Write all of `data` or nothing. An old file keeps its mode, owner and symbolic links."""
+    check_destination(target)
+    if _is_stream(target):
+        with writing(target), Path(target).open("ab") as stream:
+            stream.write(data)
+        return
+    path = Path(target).resolve()
+    with (
+        writing(target, "Nothing changed."),
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".crawlwise-") as folder,
+    ):
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+            with suppress(OSError, AttributeError):  # Only root may give a file to another user.
+                os.chown(draft, path.stat().st_uid, path.stat().st_gid)
+        draft.replace(path)
 
 
 def replace_file(source: FileName, old: bytes, new: bytes) -> None:
@@ -20,22 +68,33 @@ def replace_file(source: FileName, old: bytes, new: bytes) -> None:
     write_file(source, new)
 
 
-def write_file(target: FileName, data: bytes) -> None:
-    """An existing file keeps its mode, its owner and any symbolic link to it."""
-    path = Path(target).resolve()
-    if path.exists() and not path.is_file():
-        raise InputError(f"Cannot write {target}: it is not a regular file.")
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".crawlwise-") as folder:
-            draft = Path(folder, path.name)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-                with suppress(OSError, AttributeError):  # only root may give a file away
-                    os.chown(draft, path.stat().st_uid, path.stat().st_gid)
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}. Nothing changed.") from error
+class GrowingFile:
+    """A file that others may read while it grows, such as the records of a crawl.
+
+    The first piece replaces an old file through `write_file`. Later pieces are appended.
+    """
+
+    def __init__(self, target: FileName) -> None:
+        check_destination(target)
+        self._target = target
+        self._file: BinaryIO | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._file is None and not _is_stream(self._target):
+            write_file(self._target, data)
+            data = b""
+        with writing(self._target):
+            self._file = self._file or Path(self._target).open("ab")  # noqa: SIM115
+            self._file.write(data)
+            self._file.flush()
+
+    def close(self) -> None:
+        if self._file:
+            with writing(self._target):
+                self._file.close()
+
+
+def _is_stream(target: FileName) -> bool:
+    """A pipe or a device cannot be replaced. Nor can standard output, even if it is a file."""
+    path = Path(target)
+    return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())

@@ -6,10 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crawlwise.audit.history_sources import read_versions
-from crawlwise.audit.run import Settings, audit
-from crawlwise.net.verify.reverse_dns import ReverseDns
-from crawlwise.net.verify.verifier import Verifier
+from crawlwise import audit_logs
 from tests.audit.lines import AHREFSBOT, BINGBOT, CHROME, FIREFOX, GOOGLEBOT, named, standings
 from tests.audit.servers import apache, dask_cluster, get
 from tests.support.dns import DnsServer
@@ -105,7 +102,6 @@ def test_on_two_dask_workers_of_which_one_is_killed(logs, write, tmp_path):
     # Alternate lines go to different files, so that nearly every gap lies across files.
     lines = (logs / "nginx.log").read_text().splitlines(keepends=True)
     files = [write(f"{n}.log", lines[n::4]) for n in range(4)]
-    versions, _ = read_versions([str(logs / "robots.txt")])
     killed = []
 
     def kill_the_fullest_worker(stage, *_):
@@ -115,9 +111,9 @@ def test_on_two_dask_workers_of_which_one_is_killed(logs, write, tmp_path):
             killed.append(len(held[fullest]))
             workers[client.scheduler_info()["workers"][fullest]["name"]].kill()
 
-    def run(*progress, **settings):
-        verifier = Verifier(download=False, resolver=ReverseDns(dns.address))
-        return audit(files, verifier, Settings(versions=versions, **settings), *progress)
+    def run(**options):
+        robots = logs / "robots.txt"
+        return audit_logs(files, robots=robots, download=False, dns=dns.address, **options)
 
     with (
         DnsServer(NAMES) as dns,
@@ -125,7 +121,7 @@ def test_on_two_dask_workers_of_which_one_is_killed(logs, write, tmp_path):
         Client(address, set_as_default=False) as client,
     ):
         client.wait_for_workers(2)
-        on_the_cluster = run(kill_the_fullest_worker, scheduler=address)
+        on_the_cluster = run(progress=kill_the_fullest_worker, scheduler=address)
         assert killed[0] > 0
         assert len(client.nthreads()) == 1
         assert on_the_cluster == run()

@@ -7,6 +7,7 @@ from itertools import count, pairwise
 
 import pytest
 
+from crawlwise.cli.views.cloak import in_command_words
 from crawlwise.cloak.check import check_cloaking
 from crawlwise.errors import InputError
 from tests.cloak.pages import SPAM, from_search, is_crawler, is_mobile, only, page
@@ -22,7 +23,7 @@ BANNER += '<a href="https://a.example">Partners</a> <a href="https://b.example">
 def check(site):
     def run(route, others=None, **options):
         run.server = site({"/": route, **(others or {})})
-        return check_cloaking(run.server.url, min_delay=0, **options).pages[0]
+        return in_command_words(check_cloaking(run.server.url, min_delay=0, **options)).pages[0]
 
     return run
 

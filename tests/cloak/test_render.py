@@ -11,8 +11,10 @@ from contextlib import closing
 import httpx2
 import pytest
 
+from crawlwise.cli.views.cloak import in_command_words
 from crawlwise.cloak.check import check_cloaking
 from crawlwise.cloak.client import Client
+from crawlwise.cloak.render import open_renderer
 from crawlwise.cloak.session import Session, VisitError
 from crawlwise.cloak.view import Kind
 from crawlwise.cloak.visitors import pairs_for
@@ -20,9 +22,6 @@ from crawlwise.net.http.guard import Guard
 from crawlwise.net.policy import Policy
 from tests.cloak.pages import ARTICLE, is_crawler, only, page
 from tests.support.programs import program
-
-pytest.importorskip("playwright")
-from crawlwise.cloak.render import open_renderer
 
 CRAWLER, BROWSER = pairs_for(["Googlebot"])[0]
 SEARCHER = pairs_for(["Googlebot"])[-1].subject
@@ -54,7 +53,7 @@ def test_a_site_that_prerenders_for_crawlers(site):
     script = "fetch('/data').then(r => r.json()).then(text => app.innerHTML = text)"
     routes = {"/app.js": (200, script, {"Content-Type": "text/javascript"})}
     server = site({"/": only(is_crawler, page(), shell), "/data": json.dumps(ARTICLE), **routes})
-    plain = check_cloaking(server.url, min_delay=0).pages[0]
+    plain = in_command_words(check_cloaking(server.url, min_delay=0)).pages[0]
     assert plain.verdict == "cloaked"
     assert "--render" in plain.notes[0]
     assert check_cloaking(server.url, min_delay=0, render=True).verdict == "same"

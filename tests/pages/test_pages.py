@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from crawlwise.pages.links import header_directives, read_page
+from crawlwise.pages.directives import header_directives
+from crawlwise.pages.links import read_page
 from crawlwise.pages.markup import Tag, page_text, tokens
 
 PIECES = [
@@ -73,3 +74,11 @@ def test_x_robots_tag(headers, expected):
 )
 def test_pages_are_decoded_as_they_declare(prefix, encoding, header):
     assert page_text(f"{prefix}<p>да".encode(encoding), header) == f"{prefix}<p>да"
+
+
+@pytest.mark.parametrize("end", [b"\xff", "é".encode()[:1]], ids=["bad byte", "cut off"])
+@pytest.mark.parametrize(
+    ("head", "header"), [("", "text/html; charset=utf-8"), ("<meta charset=utf-8>", "")]
+)
+def test_one_bad_byte_does_not_garble_a_page_that_states_its_encoding(head, header, end):
+    assert page_text(f"{head}<p>да".encode() + end, header) == f"{head}<p>да\ufffd"

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
-from crawlwise.dates import iso
-from crawlwise.robots.file import RobotsFile
+from crawlwise.dates import Moment, iso, to_seconds
+from crawlwise.errors import InputError
+from crawlwise.robots.file import RobotsFile, parse
+from crawlwise.sources.files import Source
+from crawlwise.sources.robots import load_robots, names_a_site, robots_url
+from crawlwise.urls import hostname_of
 
 ALWAYS = float("-inf")
+COMMIT_LIMIT = 2000
+
+_File = RobotsFile | Source
+Robots = _File | Mapping[Any, _File] | Iterable[tuple[Moment | None, _File]] | None
+"""One robots.txt, or its versions by the date on which each began. A date of None means always."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,8 +31,11 @@ class Version:
     name: str
     robots: RobotsFile
     since: float = ALWAYS
-    host: str | None = None
-    """The site that it was fetched from."""
+
+    @property
+    def host(self) -> str | None:
+        """The site that it was fetched from."""
+        return hostname_of(self.robots.url) if self.robots.url else None
 
     def to_json(self) -> dict[str, object]:
         return {"name": self.name, "since": None if self.since == ALWAYS else iso(self.since)}
@@ -49,3 +66,74 @@ def spans(versions: Sequence[Version], grace: float, first: float, last: float) 
             unknown = [None] if start < starts[0] + grace else []
             found.append(Span(start, stop, held[-1], (*unknown, *held[:-1])))
     return found
+
+
+def read_versions(robots: Robots, *, git: bool = False, offline: bool = False) -> list[Version]:
+    """The versions that the user names, oldest first."""
+    dated: list[tuple[Moment | None, _File]]
+    if robots is None or isinstance(robots, RobotsFile | str | os.PathLike):
+        dated = [] if robots is None else [(None, robots)]
+    else:
+        dated = list(robots.items() if isinstance(robots, Mapping) else robots)
+    if git:
+        match dated:
+            case [(None, str() | os.PathLike() as path)]:
+                return _from_git(Path(path))
+        raise InputError("`git_history` needs `robots` to be the path of one file in a checkout.")
+    versions: list[Version] = []
+    for moment, source in dated:
+        since = ALWAYS if moment is None else to_seconds(moment, "robots")
+        file = source if isinstance(source, RobotsFile) else _load(source, offline)
+        if any(version.since == since for version in versions):
+            raise InputError(
+                f"{file.name} starts at the same time as another version of robots.txt. "
+                "Give each version in `robots` its own date."
+            )
+        if file.status not in (200, 404, 410):
+            # Today's outage, or a firewall's answer to us, is not what crawlers were told.
+            answer = f"status {file.status}" if file.status else "no answer"
+            raise InputError(f"Cannot get {file.name} ({answer}). Pass a saved copy instead.")
+        versions.append(Version(file.name, file, since))
+    return sorted(versions, key=lambda version: version.since)
+
+
+def _load(source: Source, offline: bool) -> RobotsFile:
+    if offline and names_a_site(source) and not _on_this_machine(str(source)):
+        raise InputError(f"With `offline`, {source} cannot be fetched. Pass a saved copy instead.")
+    return load_robots(source)
+
+
+def _on_this_machine(site: str) -> bool:
+    return hostname_of(robots_url(site)) in ("localhost", "127.0.0.1", "::1")
+
+
+def _from_git(path: Path) -> list[Version]:
+    """A change counts from when it reached the branch that is checked out."""
+    log = _git(
+        path, "log", "--first-parent", "--diff-merges=first-parent", "--follow", "--raw",
+        "--no-abbrev", "--format=%ct %h", f"-n{COMMIT_LIMIT + 1}", "--", f"./{path.name}",
+    )  # fmt: skip
+    changes = re.findall(r"(?m)^(\d+) (\w+)\s+:\d+ \d+ \w+ (\w+) ", log.decode(errors="replace"))
+    if not changes:
+        raise InputError(f"{path} has no history in git. Commit it, or give each version its date.")
+    if len(changes) > COMMIT_LIMIT:
+        raise InputError(f"{path} has over {COMMIT_LIMIT:,} commits. Give each version its date.")
+    versions: list[Version] = []
+    for time, commit, blob in changes:
+        # Newest first. One dated no earlier than its successor was never in force by itself.
+        if not versions or int(time) < versions[-1].since:
+            data = _git(path, "cat-file", "blob", blob) if blob.strip("0") else b""
+            versions.append(Version(f"{path}@{commit[:7]}", parse(data), float(time)))
+    return versions[::-1]
+
+
+def _git(path: Path, *arguments: str) -> bytes:
+    command = ["git", "--literal-pathspecs", "-C", str(path.parent), *arguments]
+    try:
+        done = subprocess.run(command, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise InputError("`git_history` needs the git program.") from None
+    if done.returncode:
+        why = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise InputError(f"git cannot tell the history of {path}: {why}")
+    return done.stdout

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
@@ -215,4 +216,6 @@ class Report:
         return hasty or any(each.problem != "delay" for each in self.advice)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """Plain JSON values: lists in place of tuples, and strings in place of enums."""
+        result: dict[str, Any] = json.loads(json.dumps(asdict(self)))
+        return result

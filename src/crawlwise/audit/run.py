@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from operator import add
 from pathlib import Path
+from typing import Any
 
 from crawlwise.audit.engine.cluster import cluster
-from crawlwise.audit.engine.database import MEMORY_MB, database, thread_count
+from crawlwise.audit.engine.database import LEAST_MEMORY_MB, MEMORY_MB, database, thread_count
 from crawlwise.audit.engine.ingest import EXAMPLES, Ingested
 from crawlwise.audit.engine.local import Engine, Local
 from crawlwise.audit.engine.shard import Shard, overview
@@ -20,61 +22,100 @@ from crawlwise.audit.findings import caveats
 from crawlwise.audit.findings.context import Context, make_context
 from crawlwise.audit.findings.disguise import CONFIDENCES, find_disguised
 from crawlwise.audit.findings.traffic import crawler_reports
-from crawlwise.audit.history import Version
+from crawlwise.audit.history import Robots, Version, read_versions
 from crawlwise.audit.logs.discovery import Piece, find_pieces
-from crawlwise.audit.logs.format_strings import from_string
+from crawlwise.audit.logs.format_strings import CUSTOM, from_string
 from crawlwise.audit.output.advice import advise
 from crawlwise.audit.output.masking import masked
 from crawlwise.audit.report import CrawlerReport, Disguised, Lines, Report, SkippedLine
+from crawlwise.charsets import named_encoding
 from crawlwise.dates import iso
 from crawlwise.errors import InputError
-from crawlwise.net.verify.verifier import Verifier
-from crawlwise.sources.decode import Source
+from crawlwise.net.verify.proxies import proxy_networks
+from crawlwise.net.verify.reverse_dns import ReverseDns
+from crawlwise.net.verify.verifier import Ranges, Verifier
+from crawlwise.sources.files import Source
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, and how much of it is done out of how much."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
-    versions: Sequence[Version] = ()
-    hosts: Sequence[str] = ()
-    log_format: str | None = None
-    anonymize: bool = False
-    scheduler: str | None = None
-    memory_mb: int = MEMORY_MB
-    warnings: Sequence[str] = ()
-    """What reading the other inputs had to say, for the report."""
-
-
-def audit(
-    logs: Iterable[Source],
-    verifier: Verifier,
-    settings: Settings,
-    progress: Progress = lambda *_: None,
+def audit_logs(
+    logs: Source | Iterable[Source],
+    *,
+    robots: Robots = None,
+    git_history: bool = False,
+    hosts: str | Iterable[str] = (),
+    log_format: str | None = None,
+    encoding: str | None = None,
+    ranges: Ranges = (),
+    offline: bool = False,
+    download: bool = True,
+    dns: str | None = None,
+    trusted_proxies: str | Iterable[str] = (),
+    anonymize: bool = False,
+    memory_mb: int = MEMORY_MB,
+    scheduler: str | None = None,
+    progress: Progress = lambda stage, done, total: None,
 ) -> Report:
-    given = from_string(settings.log_format) if settings.log_format is not None else None
-    with tempfile.TemporaryDirectory(prefix="crawlwise-") as spool, _engine(settings) as engine:
-        pieces, warnings = find_pieces(logs, given, Path(spool))
+    """Show from access logs who crawled, who was fake or disguised, and who obeyed.
+
+    It needs the `audit` extra. `ranges`, `offline`, `download` and `dns` are those of
+    `verify_address`.
+
+    Args:
+        logs: Files and folders, or `-` for standard input.
+        robots: A `RobotsFile`, a path or a site; or a mapping from dates to those, one for each
+            version. Without it, Disallow and Crawl-delay are not checked.
+        git_history: Read the versions of the file `robots` from git.
+        hosts: The hosts that robots.txt applies to, if the logs hold others too.
+        log_format: An nginx or Apache format string, for a format that is not recognised.
+        encoding: For logs that are not UTF-8 and have no byte order mark.
+        trusted_proxies: Addresses, networks or names of proxies whose forwarded addresses count.
+        anonymize: Mask the visitors' addresses.
+        memory_mb: The memory that the database may use.
+        scheduler: The address of a Dask scheduler, to run on its cluster.
+        progress: Is called with the name of a stage, and how much of it is done out of how much.
+    """
+    if memory_mb < LEAST_MEMORY_MB:
+        raise InputError(f"`memory_mb` is {memory_mb}: give {LEAST_MEMORY_MB} or more.")
+    given = None if log_format is None else from_string(log_format)
+    codec = named_encoding(encoding) if encoding else None
+    trusted = proxy_networks(_several(trusted_proxies))
+    verifier = Verifier(
+        ranges, offline=offline, download=download, resolver=ReverseDns(dns), trusted=trusted
+    )
+    versions = read_versions(robots, git=git_history, offline=offline)
+    warnings = [warning for version in versions for warning in version.robots.warnings]
+    with (
+        tempfile.TemporaryDirectory(prefix="crawlwise-") as spool,
+        _engine(scheduler, memory_mb) as engine,
+    ):
+        pieces, left_out = find_pieces(_several(logs), given, Path(spool), codec)
         loads = _load(engine, pieces, verifier, progress)
         report = Report(lines=_lines(pieces, loads), files={p.name: p.format.name for p in pieces})
-        warnings += caveats.of_reading(pieces, loads, report.lines)
+        warnings += (*left_out, *caveats.of_reading(pieces, loads, report.lines))
         if report.lines.read:
-            report = _analyse(engine, report, verifier, settings, progress)
-    report = replace(report, warnings=(*settings.warnings, *warnings, *report.warnings))
-    if settings.anonymize:
+            report = _analyse(engine, report, verifier, versions, _several(hosts), progress)
+    report = replace(report, warnings=(*warnings, *report.warnings))
+    if anonymize:
         report = masked(report)
-    return replace(report, advice=advise(report, exact_addresses=not settings.anonymize))
+    return replace(report, advice=advise(report, exact_addresses=not anonymize))
+
+
+def _several(values: Any) -> list[Any]:
+    """A caller may pass one string or path in place of a list of them."""
+    return [values] if isinstance(values, str | os.PathLike) else list(values)
 
 
 @contextmanager
-def _engine(settings: Settings) -> Iterator[Engine]:
-    if settings.scheduler:
-        with cluster(settings.scheduler, settings.memory_mb) as engine:
+def _engine(scheduler: str | None, memory_mb: int) -> Iterator[Engine]:
+    if scheduler:
+        with cluster(scheduler, memory_mb) as engine:
             yield engine
     else:
-        with database(settings.memory_mb) as db:
-            yield Local(db, thread_count(settings.memory_mb))
+        with database(memory_mb) as db:
+            yield Local(db, thread_count(memory_mb))
 
 
 def _load(
@@ -100,9 +141,11 @@ def _lines(pieces: list[Piece], loads: list[Ingested]) -> Lines:
         lines[piece.name] += loaded.lines
         read[piece.name] += loaded.read
     if examples and not read.total():
+        format = pieces[0].format.name
+        which = "that you gave" if format == CUSTOM else f"({format})"
         raise InputError(
-            f"No line of {examples[0].file} fits the format ({pieces[0].format.name}); "
-            f"describe it with --log-format. Its first line is: {examples[0].text}"
+            f"No line of {examples[0].file} fits the format {which}; "
+            f"describe it with `log_format`. Its first line is: {examples[0].text}"
         )
     return Lines(
         read=read.total(),
@@ -114,12 +157,17 @@ def _lines(pieces: list[Piece], loads: list[Ingested]) -> Lines:
 
 
 def _analyse(
-    engine: Engine, report: Report, verifier: Verifier, settings: Settings, progress: Progress
+    engine: Engine,
+    report: Report,
+    verifier: Verifier,
+    versions: Sequence[Version],
+    hosts: Sequence[str],
+    progress: Progress,
 ) -> Report:
     progress("Identifying", 0, 0)
     seen = reduce(add, engine.map(partial(overview, verifiable=verifier.verifiable)))
     progress("Verifying addresses", 0, 0)
-    context = make_context(engine, seen, verifier, settings.versions, settings.hosts)
+    context = make_context(engine, seen, verifier, versions, hosts)
     progress("Analysing", 0, 0)
     results = engine.map(partial(_findings, context=context))
     crawlers = [crawler for found, _ in results for crawler in found]

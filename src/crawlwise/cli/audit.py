@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from crawlwise.cli.flags import with_flags
 from crawlwise.cli.output import (
     Exit,
     TableFormat,
@@ -26,9 +29,11 @@ from crawlwise.cli.verify_options import (
     NoDownloadOption,
     OfflineOption,
     RangesOption,
-    make_verifier,
+    range_lists,
+    warn_with_flags,
 )
 from crawlwise.errors import InputError
+from crawlwise.saving import check_destination, write_file
 from crawlwise.text import plural, shorten
 
 if TYPE_CHECKING:
@@ -50,6 +55,10 @@ def command(
     log_format: Annotated[
         str | None,
         typer.Option(metavar="FORMAT", help="An nginx or Apache format string, if not detected."),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="For files that are not UTF-8, such as utf-16-le."),
     ] = None,
     robots: Annotated[
         list[str] | None,
@@ -129,40 +138,51 @@ def command(
       crawlwise audit /var/log/nginx --robots example.com --html audit.html
       crawlwise audit access.log --robots robots.txt --git-history --offline
     """
-    from crawlwise.audit.history_sources import read_versions
-    from crawlwise.audit.run import Settings, audit
+    from crawlwise.audit.run import audit_logs
 
     if "-" in logs and "-" in (robots or ()):
         raise InputError("Standard input can hold the log or robots.txt, but not both.")
     if html:
         _check_destination(html, [*logs, *(robots or ())])
-    verifier = make_verifier(ranges, offline, no_download, dns, trusted_proxy)
-    versions, warnings = read_versions(robots or [], git=git_history, offline=offline)
-    settings = Settings(
-        versions=versions,
-        hosts=host or (),
-        log_format=log_format,
-        anonymize=anonymize,
-        scheduler=scheduler,
-        memory_mb=memory,
-        warnings=warnings,
-    )
     with _progress() as progress:
-        report = audit(logs, verifier, settings, progress)
+        report = audit_logs(
+            logs,
+            robots=[_dated(value) for value in robots or ()],
+            git_history=git_history,
+            hosts=host or (),
+            log_format=log_format,
+            encoding=encoding,
+            ranges=range_lists(ranges, encoding),
+            offline=offline,
+            download=not no_download,
+            dns=dns,
+            trusted_proxies=trusted_proxy or (),
+            anonymize=anonymize,
+            memory_mb=memory,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    report = replace(report, warnings=tuple(map(with_flags, report.warnings)))
     _warn_of(report)
-    if html:
-        from crawlwise.audit.output.page import render
+    try:
+        if html:
+            from crawlwise.audit.output.page import render
 
-        html.write_text(render(report), encoding="utf-8")
-        note(f"Wrote {html}")
-    _print(report, format, snippets, everything)
+            write_file(html, render(report).encode())
+            note(f"Wrote {html}")
+    finally:  # A long audit is not lost because its page could not be written.
+        _print(report, format, snippets, everything)
     raise typer.Exit(Exit.FINDINGS if report.has_findings else Exit.FINE)
 
 
+def _dated(value: str) -> tuple[str | None, str]:
+    """The date, if any, and the source in a value of `--robots`."""
+    dated = None if Path(value).exists() else re.fullmatch(r"(\d[^=]{5,34})=(.+)", value)
+    return (dated[1], dated[2]) if dated else (None, value)
+
+
 def _check_destination(html: Path, inputs: list[str]) -> None:
-    """Found out now, and not after a long audit."""
-    if html.is_dir() or not html.parent.is_dir():
-        raise InputError(f"--html needs the name of a file in a folder that exists, not {html}.")
+    check_destination(html)
     if html.resolve() in (Path(each).resolve() for each in inputs):
         raise InputError(f"--html would overwrite {html}, which is an input.")
 
@@ -192,8 +212,14 @@ def _progress() -> Iterator[Progress]:
 
 
 def _warn_of(report: Report) -> None:
-    for warning in report.warnings:
-        warn(warning)
+    from crawlwise.audit.findings import caveats
+
+    flags = {
+        caveats.NO_ROBOTS: "--robots",
+        caveats.VERSIONS_HINT: "--robots DATE=FILE for each version, or --git-history",
+        caveats.HOSTS_HINT: "--host",
+    }
+    warn_with_flags(report.warnings, flags)
     if report.lines.malformed:
         warn(f"Skipped {plural(report.lines.malformed, 'line')} that could not be read:")
         for each in report.lines.examples:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from crawlwise.analysis.check import expect
-from crawlwise.analysis.check.checker import Report, check
+from crawlwise.analysis.check.checker import Report
+from crawlwise.analysis.check.expect import Unmet, check_expectations
 from crawlwise.cli import options
+from crawlwise.cli.flags import with_flags
 from crawlwise.cli.output import (
     Exit,
     TableFormat,
@@ -23,7 +25,7 @@ from crawlwise.cli.output import (
 from crawlwise.cli.views.check import show
 from crawlwise.crawlers import catalogue
 from crawlwise.errors import InputError
-from crawlwise.sources.robots import TIMEOUT, load_robots, url_warnings
+from crawlwise.sources.robots import TIMEOUT, load_robots
 from crawlwise.text import plural
 
 _COLUMNS = (
@@ -57,6 +59,7 @@ def command(
     expect_file: Annotated[
         str | None, typer.Option(metavar="FILE", help="Rows of crawler, URL and verdict to hold.")
     ] = None,
+    encoding: options.EncodingOption = None,
     status: Annotated[
         int | None,
         typer.Option(
@@ -81,37 +84,32 @@ def command(
       crawlwise check robots.txt --status 503
     """
     options.one_stdin(source, url_file, expect_file)
+    options.check_encoding(encoding, url_file or expect_file)
     chosen = catalogue.choose(crawler or (), agent, dialect)
     if expected and not chosen:
         raise InputError("--expect needs --crawler or --agent, to say of whom it is expected.")
-    if status is not None and 0 < status < 200:
-        raise InputError(f"--status {status} is not a final HTTP status. Give 200 to 599, or 0.")
-    listed, warnings = options.listed_urls(url_file)
-    wanted = []
+    listed, warnings = options.listed_urls(url_file, encoding)
+    table = []
     if expect_file:
         from crawlwise.sources.expectations import read_expectations
 
-        wanted = read_expectations(expect_file)
-    asked = tuple(dict.fromkeys((*(urls or ()), *listed)))
-    loaded = load_robots(source, status=status, timeout=timeout)
-
-    if wanted and not (asked or expected):
-        asked = tuple(dict.fromkeys(each.url for each in wanted if each.url))
-        chosen = chosen or tuple(dict.fromkeys(each.crawler for each in wanted))
-    report = check(loaded.robots, asked, chosen)
-    warnings += (*loaded.warnings, *url_warnings(loaded, asked), *report.warnings)
-    report = replace(report, warnings=warnings)
-    failures, count = expect.unmet(loaded.robots, wanted), len(wanted)
-    if expected:
-        failures += expect.unmet_in(report, expected is Expected.ALLOWED)
-        count += len(report.rows) * len(chosen)
-
-    _print(report, failures, output, unfold)
-    if count:
-        _conclude(failures, count)
+        table = read_expectations(expect_file, encoding=encoding, warnings=warnings)
+    checked = check_expectations(
+        load_robots(source, status=status, timeout=timeout),
+        tuple(dict.fromkeys((*(urls or ()), *listed))),
+        chosen,
+        allowed=expected is Expected.ALLOWED if expected else None,
+        table=table,
+    )
+    report = replace(
+        checked.report, warnings=(*map(with_flags, warnings), *checked.report.warnings)
+    )
+    _print(report, checked.unmet, output, unfold)
+    if checked.count:
+        _conclude(checked.unmet, checked.count)
 
 
-def _print(report: Report, failures: list[expect.Unmet], output: TableFormat, unfold: bool) -> None:
+def _print(report: Report, failures: Sequence[Unmet], output: TableFormat, unfold: bool) -> None:
     for warning in report.warnings:
         warn(warning)
     if output is TableFormat.JSON:
@@ -123,7 +121,7 @@ def _print(report: Report, failures: list[expect.Unmet], output: TableFormat, un
         show(report, unfold)
 
 
-def _conclude(failures: list[expect.Unmet], count: int) -> None:
+def _conclude(failures: Sequence[Unmet], count: int) -> None:
     for failure in failures[:50]:
         note(f"unmet: {failure.message}")
     note(f"{count - len(failures):,} of {plural(count, 'expectation')} met.")

@@ -7,17 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from crawlwise.cli.options import EncodingOption, check_encoding
 from crawlwise.cli.output import Exit, Format, FormatOption, console, note, print_json, warn
-from crawlwise.errors import InputError
-from crawlwise.text import plural, printable, shorten
+from crawlwise.saving import check_destination, write_file
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-    from crawlwise.cloak.results import CloakReport, Difference, PageResult
-
-_STYLES = {"same": "green", "dynamic": "green", "blocked": "yellow", "cloaked": "red"}
-_MOST_ITEMS = 5
+    from crawlwise.cloak.results import CloakReport, PageResult
 
 
 def command(
@@ -28,6 +23,7 @@ def command(
         str | None,
         typer.Option("--urls", metavar="FILE", help="A list or a sitemap: a file, - or a URL."),
     ] = None,
+    encoding: EncodingOption = None,
     crawler: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A crawler or a purpose, in place of Googlebot."),
@@ -71,14 +67,16 @@ def command(
 
     crawlwise cloak https://example.com/app --crawler Bingbot --render
     """
+    from crawlwise.cli.views.cloak import in_command_words, show
     from crawlwise.cloak.check import check_cloaking
     from crawlwise.cloak.html_report import to_html
     from crawlwise.cloak.targets import gather
     from crawlwise.cloak.visitors import DEFAULT_CRAWLERS
 
-    if html and (html.is_dir() or not html.parent.is_dir()):
-        raise InputError(f"Cannot write {html}: name a file in a folder that exists.")
-    wanted = gather(urls or [], url_list)
+    check_encoding(encoding, url_list)
+    if html:
+        check_destination(html)
+    wanted = gather(urls or [], url_list, encoding)
     for warning in wanted.warnings:
         warn(warning)
     with console(stderr=True).status("Visiting each page a dozen times or more…"):
@@ -94,14 +92,15 @@ def command(
             trusted=wanted.trusted,
             progress=_show_progress,
         )
+    report = in_command_words(report)
     for warning in report.warnings:
         warn(warning)
     if format is Format.JSON:
         print_json(report.to_json())
     else:
-        _print_report(report)
+        show(report)
     if html:
-        html.write_text(to_html(report), encoding="utf-8")
+        write_file(html, to_html(report).encode())
     raise typer.Exit(_exit_status(report))
 
 
@@ -118,49 +117,3 @@ def _exit_status(report: CloakReport) -> Exit:
     if report.verdict is None:
         return Exit.UNUSABLE
     return Exit.UNDECIDED if any(page.error for page in report.pages) else Exit.FINE
-
-
-def _print_report(report: CloakReport) -> None:
-    if report.verdict is None:
-        return
-    out = console()
-    for page in report.pages:
-        out.print(f"{page.verdict or 'error':8}", style=_STYLES.get(page.verdict or ""), end="")
-        visits = "" if page.error else f" ({plural(page.visits, 'visit')})"
-        out.print(printable(page.url) + visits, soft_wrap=True)
-        _print_differences(out, page.differences, "")
-        _print_differences(out, page.ignored, "Not counted: ")
-        for line in filter(None, (page.error, *page.notes)):
-            _print_indented(out, line)
-    out.print()
-    for caveat in report.caveats:
-        _print_indented(out, caveat, indent="", style="dim")
-
-
-def _print_differences(out: Console, differences: tuple[Difference, ...], prefix: str) -> None:
-    """Where several visitors got the same thing, it is quoted once."""
-    messages: dict[tuple[str, tuple[str, ...], int], list[str]] = {}
-    for difference in differences:
-        evidence = (difference.kind, difference.items, difference.more)
-        messages.setdefault(evidence, []).append(difference.message)
-    for (_, items, more), group in messages.items():
-        for message in group:
-            _print_indented(out, prefix + message)
-        for item in items[:_MOST_ITEMS]:
-            out.print(f"      {printable(shorten(item, 200))}", style="bold", soft_wrap=True)
-        if left := len(items[_MOST_ITEMS:]) + more:
-            out.print(f"      and {left:,} more")
-
-
-def _print_indented(out: Console, text: str, indent: str = "  ", style: str = "") -> None:
-    import textwrap
-
-    lines = textwrap.fill(
-        printable(text),
-        max(out.width, 40),
-        initial_indent=indent,
-        subsequent_indent=indent * 2,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    out.print(lines, style=style, soft_wrap=True)

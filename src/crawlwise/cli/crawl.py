@@ -5,16 +5,12 @@ from __future__ import annotations
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from crawlwise.cli.output import Format, FormatOption, warn
 from crawlwise.errors import InputError
-
-if TYPE_CHECKING:
-    from crawlwise.crawlers.crawler import Crawler
-    from crawlwise.robots.file import RobotsFile
 
 OWN_AGENT = "Crawlwise"
 
@@ -88,6 +84,8 @@ def command(
     """
     from crawlwise.cli.views.crawl import View
     from crawlwise.crawl.job import Crawl
+    from crawlwise.crawlers.catalogue import crawler
+    from crawlwise.sources.robots import load_robots
 
     if not (agent or as_crawler or robots):
         raise InputError("Name your crawler, so that sites can address it: --agent FernBot")
@@ -111,8 +109,8 @@ def command(
         state=state,
         replay=output is not None,
         warc=warc,
-        as_crawler=_crawler(as_crawler) if as_crawler else None,
-        robots=_draft(robots) if robots else None,
+        as_crawler=crawler(as_crawler) if as_crawler else None,
+        robots=load_robots(robots) if robots else None,
         report=warn,
         on_progress=view.show_progress,
     )
@@ -120,21 +118,3 @@ def command(
         for record in records:
             view.show(record)
     raise typer.Exit(view.conclude(crawl))
-
-
-def _crawler(name: str) -> Crawler:
-    from crawlwise.crawlers.catalogue import crawler
-
-    found = crawler(name)
-    if found.obeys != "yes":
-        warn(f"{found.name} may fetch more than this shows (obeys robots.txt: {found.obeys}).")
-    return found
-
-
-def _draft(source: str) -> RobotsFile:
-    from crawlwise.sources.robots import load_robots
-
-    loaded = load_robots(source)
-    for warning in loaded.warnings:
-        warn(warning)
-    return loaded.robots

@@ -19,6 +19,7 @@ def command(
     agent: options.AgentOption = None,
     dialect: options.DialectOption = None,
     url_file: options.UrlsOption = None,
+    encoding: options.EncodingOption = None,
     limit: Annotated[
         int, typer.Option(min=1, help="Examples for each crawler, in each direction.")
     ] = 10,
@@ -40,12 +41,13 @@ def command(
     from crawlwise.cli.views.diff import show
 
     options.one_stdin(old, new, url_file)
+    options.check_encoding(encoding, url_file)
     chosen = catalogue.choose(crawler or (), agent, dialect)
-    urls, warnings = options.listed_urls(url_file)
+    urls, warnings = options.listed_urls(url_file, encoding)
     for warning in warnings:
         warn(warning)
     before, after = options.load(old, timeout), options.load(new, timeout)
-    result = diff(before.robots, after.robots, chosen, urls=urls, limit=limit)
+    result = diff(before, after, chosen, urls=urls, limit=limit)
     if output is Format.JSON:
         print_json(result.to_json())
     else:

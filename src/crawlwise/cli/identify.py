@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crawlwise.cli.output import Exit, Format, FormatOption, print_json, warn
+from crawlwise.cli.flags import with_flags
+from crawlwise.cli.options import EncodingOption, check_encoding
+from crawlwise.cli.output import Exit, Format, FormatOption, print_json
 from crawlwise.cli.verify_options import (
     DnsOption,
     NoDownloadOption,
     OfflineOption,
     RangesOption,
-    make_verifier,
+    range_lists,
+    warn_with_flags,
 )
 from crawlwise.cli.views.style import say
-from crawlwise.errors import InputError
 
 if TYPE_CHECKING:
     from crawlwise.crawlers.identity import Identity
-    from crawlwise.crawlers.identity_report import Verification
+    from crawlwise.net.verify.results import Verification
 
 _EXITS = {"fake": Exit.FINDINGS, "unlisted": Exit.UNDECIDED, "unknown": Exit.UNDECIDED}
 
@@ -36,6 +37,7 @@ def command(
         typer.Option("--date", metavar="DATE", help="When it was sent, if not just now."),
     ] = None,
     ranges: RangesOption = None,
+    encoding: EncodingOption = None,
     offline: OfflineOption = False,
     no_download: NoDownloadOption = False,
     dns: DnsOption = None,
@@ -51,21 +53,25 @@ def command(
       crawlwise identify "Googlebot/2.1" --ip 66.249.66.1
     """
     from crawlwise.crawlers.identity import identify
-    from crawlwise.crawlers.identity_report import Identification
-    from crawlwise.dates import parse_date
+    from crawlwise.net.verify.results import Identification
 
-    result = Identification(user_agent, identify(user_agent))
+    check_encoding(encoding, ranges)
+    verification = None
     if ip is not None:
-        from crawlwise.net.verify.ranges import parse_address
+        from crawlwise.net.verify.verifier import verify_address
 
-        if (address := parse_address(ip)) is None:
-            raise InputError(f"--ip takes an IPv4 or IPv6 address, not {ip!r}.")
-        when = time.time() if date is None else parse_date(date, "--date")
-        verifier = make_verifier(ranges, offline, no_download, dns)
-        verification = verifier.verify(result.identity, address, when)
-        result = replace(result, verification=verification, warnings=tuple(verifier.warnings))
-    for warning in result.warnings:
-        warn(warning)
+        verification = verify_address(
+            user_agent,
+            ip,
+            when=date,
+            ranges=range_lists(ranges, encoding),
+            offline=offline,
+            download=not no_download,
+            dns=dns,
+        )
+        verification = replace(verification, warnings=tuple(map(with_flags, verification.warnings)))
+        warn_with_flags(verification.warnings)
+    result = Identification(user_agent, identify(user_agent), verification)
     if format is Format.JSON:
         print_json(result.to_json())
     else:

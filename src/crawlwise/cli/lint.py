@@ -11,7 +11,8 @@ import typer
 from crawlwise.cli import options
 from crawlwise.cli.output import Exit, note
 from crawlwise.errors import CrawlwiseError, InputError
-from crawlwise.sources.robots import TIMEOUT, Loaded
+from crawlwise.robots.file import RobotsFile
+from crawlwise.sources.robots import TIMEOUT
 from crawlwise.text import listing
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def command(
     results = []
     for source in sources:
         try:
-            results.append(job.run(source, options.load_text(source, timeout)))
+            results.append(job.run(source, options.load(source, timeout)))
         except CrawlwiseError as error:  # one bad file does not hide the others' findings
             note(f"error: {error}")
     if results:
@@ -106,16 +107,16 @@ class _Job:
     unsafe: bool
     preview: bool
 
-    def run(self, source: str, loaded: Loaded) -> Linted:
+    def run(self, source: str, robots: RobotsFile) -> Linted:
         from crawlwise.analysis.lint import fix, lint
         from crawlwise.cli.views.lint import Linted
-        from crawlwise.robots.editing import patch
+        from crawlwise.robots.editing import patch, require_text
         from crawlwise.saving import replace_file
 
-        name, robots = loaded.name, loaded.robots
+        name, robots = robots.name, require_text(robots)
         if not (self.writes or self.preview):
             return Linted(name, robots, lint(robots, select=self.select, ignore=self.ignore))
-        if not self.preview and (loaded.url or source == "-"):
+        if not self.preview and (robots.url or source == "-"):
             raise InputError(f"{name} is not a file that can be fixed. Add --diff.")
         fixed = fix(robots, unsafe=self.unsafe, select=self.select, ignore=self.ignore)
         if self.preview:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from crawlwise.cli.output import warn
 from crawlwise.errors import InputError
-from crawlwise.sources.robots import Loaded, load_robots, with_text
+from crawlwise.robots.file import RobotsFile
+from crawlwise.sources.robots import load_robots
 
 SOURCE_HELP = "A robots.txt file, - for standard input, or a site."
 
@@ -38,6 +38,12 @@ UrlsOption = Annotated[
         "--urls", metavar="FILE", help="A list of URLs, a spreadsheet export or a sitemap."
     ),
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="For lists that are not UTF-8, such as windows-1251."
+    ),
+]
 AllOption = Annotated[bool, typer.Option("--all", help="Name every crawler instead of folding.")]
 TimeoutOption = Annotated[
     float,
@@ -50,24 +56,27 @@ def one_stdin(*sources: str | None) -> None:
         raise InputError("Standard input can be read only once: give - for one input at most.")
 
 
-def load(source: str, timeout: float) -> Loaded:
+def check_encoding(encoding: str | None, lists: str | list[str] | None) -> None:
+    if encoding and not lists:
+        raise InputError(
+            "--encoding names the encoding of a list, and no list was given. It does not apply to "
+            "robots.txt, which is always read as each crawler reads it."
+        )
+
+
+def load(source: str, timeout: float) -> RobotsFile:
     """Load a robots.txt and print its warnings."""
-    loaded = load_robots(source, timeout=timeout)
-    for warning in loaded.warnings:
+    robots = load_robots(source, timeout=timeout)
+    for warning in robots.warnings:
         warn(warning)
-    return loaded
+    return robots
 
 
-def listed_urls(source: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def listed_urls(source: str | None, encoding: str | None) -> tuple[tuple[str, ...], list[str]]:
     """The URLs of `--urls`, and the warnings from reading them."""
     if source is None:
-        return (), ()
+        return (), []
     from crawlwise.sources.url_list import read_urls
 
-    listed = read_urls(source)
-    return listed.urls, listed.warnings
-
-
-def load_text(source: str, timeout: float) -> Loaded:
-    loaded = load(source, timeout)
-    return replace(loaded, robots=with_text(loaded.robots))
+    listed = read_urls(source, encoding=encoding)
+    return listed.urls, list(listed.warnings)

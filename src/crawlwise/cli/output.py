@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from crawlwise.cli.flags import with_flags
 from crawlwise.text import csv_cell, printable
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def print_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
 
 
 def note(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(with_flags(message)), file=sys.stderr)
 
 
 def warn(message: str) -> None:

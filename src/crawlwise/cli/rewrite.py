@@ -60,16 +60,16 @@ def command(
     from crawlwise.saving import write_file
 
     delays = dict(map(_delay, delay or ()))
-    loaded = options.load_text(source, timeout)
+    robots = options.load(source, timeout)
     try:
-        result = rewrite(loaded.robots, dialect=meaning.value, block=block or (), delays=delays)
+        result = rewrite(robots, dialect=meaning.value, block=block or (), delays=delays)
     except UnprovedError as error:
         note(f"error: {error}")
         raise typer.Exit(Exit.UNDECIDED) from error
     if result.discarded:
         if target and Path(target).resolve() == Path(source).resolve():
             raise InputError(f"{source} is {result.discarded}, so it is not overwritten.")
-        warn(f"{loaded.name} is {result.discarded} with no rules, so it is taken as empty.")
+        warn(f"{robots.name} is {result.discarded} with no rules, so it is taken as empty.")
     if target:
         write_file(target, result.text.encode())
     if output is Format.JSON:

@@ -55,7 +55,7 @@ def command(
 
     fetcher = SiteLoader(allow_private=allow_private, timeout=timeout)
     start = None if source is None else Start.of(source, fetcher)
-    for warning in start.loaded.warnings if start else ():
+    for warning in start.robots.warnings if start else ():
         warn(warning)
     with listen(host, port) as listener:
         url = url_of(listener)

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from crawlwise.cli.output import warn
+from crawlwise.errors import InputError
+
 if TYPE_CHECKING:
-    from crawlwise.net.verify.verifier import Verifier
+    from crawlwise.net.verify.ranges import RangeList
 
 PANEL = "Verifying addresses"
 
@@ -38,25 +44,28 @@ DnsOption = Annotated[
 ]
 
 
-def make_verifier(
-    ranges: list[str] | None,
-    offline: bool,
-    no_download: bool,
-    dns: str | None,
-    trusted: list[str] | None = None,
-) -> Verifier:
-    from crawlwise.net.verify.proxies import trusted_proxies
-    from crawlwise.net.verify.reverse_dns import ReverseDns
-    from crawlwise.net.verify.verifier import Verifier
-    from crawlwise.sources.ranges import read_ranges
+def range_lists(values: list[str] | None, encoding: str | None) -> list[tuple[str, RangeList]]:
+    """The lists that `--ranges` names, each with its crawler."""
+    from crawlwise.sources.ranges import read_range_list
 
-    lists, warnings = read_ranges(ranges or [])
-    verifier = Verifier(
-        lists,
-        offline=offline,
-        download=not no_download,
-        resolver=ReverseDns(dns),
-        trusted=trusted_proxies(trusted or []),
-    )
-    verifier.warnings += warnings
-    return verifier
+    lists = []
+    for value in values or ():
+        name, _, file = value.partition("=")
+        if not (name and file):
+            raise InputError(f"--ranges takes CRAWLER=FILE or CRAWLER=FILE@DATE, not {value!r}.")
+        obtained = None
+        if not Path(file).exists() and (dated := re.fullmatch(r"(.+)@([^@]*)", file)):
+            file, obtained = dated.groups()
+        lists.append((name, read_range_list(file, obtained=obtained, encoding=encoding)))
+    return lists
+
+
+def warn_with_flags(warnings: Iterable[str], more: Mapping[str, str] | None = None) -> None:
+    """Print warnings. After advice that a flag carries out, name that flag."""
+    from crawlwise.net.verify.verifier import PROXY_HINT, UNDATED_HINT
+
+    flags = {PROXY_HINT: "--trusted-proxy", UNDATED_HINT: "--ranges CRAWLER=FILE@YYYY-MM-DD"}
+    flags.update(more or {})
+    for warning in warnings:
+        flag = next((flag for advice, flag in flags.items() if warning.endswith(advice)), None)
+        warn(f"{warning} Use {flag}." if flag else warning)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urljoin, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
 from crawlwise.cloak.view import Item, Kind, Role, words
 
@@ -15,16 +15,6 @@ _SESSION_IN_PATH = re.compile(r";[^/]*|/\([A-Z]\([^/]*\)\)")  # Java's and ASP.N
 _DEVICE_PREFIX = re.compile(r"^(www\d?|m|mobile)\.")
 OFF_SITE = "off-site"
 _ON_SITE = "on-site"
-
-
-def absolute(reference: str, base: str) -> str | None:
-    """The web address that `reference` names, without its fragment."""
-    try:
-        url = urlsplit(urljoin(base, reference.strip().replace("\\", "/")))
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        return None
-    return url._replace(fragment="").geturl() if usable else None
 
 
 def same_site(url: str, other: str) -> bool:

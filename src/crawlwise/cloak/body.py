@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlwise.cloak import addresses
 from crawlwise.cloak.view import Item, Kind, Role, tidy
+from crawlwise.urls import resolve
 
 _SILENT = frozenset({"script", "style", "template", "title"})
 _INLINE = frozenset({
@@ -67,7 +68,7 @@ def body_items(tree: LexborHTMLParser, base: str, page: str) -> Iterator[Item]:
             attached += _line([node.attributes.get("alt") or ""], _Setting(True, setting.role))
         elif node.tag in _LINKING:
             reference = node.attributes.get(_LINKING[node.tag])
-            if reference and (url := addresses.absolute(reference, base)):
+            if reference and (url := resolve(reference, base)):
                 attached.append(
                     addresses.link(url, node.text(separator=" ")[:200], page, setting.role)
                 )

@@ -78,7 +78,7 @@ def check_cloaking(
             report=warnings.append,
             pace_only=own_site,
         )
-        logins = {origin_of(str(each)).url: each.userinfo for each in targets if each.userinfo}
+        logins = {origin_of(str(each)): each.userinfo for each in targets if each.userinfo}
         client = Client(stack.enter_context(policy), own_site=own_site, logins=logins)
         if render:
             from crawlwise.cloak.render import open_renderer
@@ -100,7 +100,7 @@ def _targets(urls: Iterable[str], max_pages: int) -> tuple[list[httpx2.URL], lis
         raise InputError(f"The number of pages is {max_pages}: it must be 1 or more.")
     written = list(dict.fromkeys(url.strip() for url in urls))
     if not written:
-        raise InputError("There is no page to check. Name a URL, or a list of them with --urls.")
+        raise InputError("There is no page to check. Name a URL, or a list of URLs.")
     site = next(filter(None, map(web_url, written)), None)
     targets = []
     for text in written[:max_pages]:
@@ -112,7 +112,7 @@ def _targets(urls: Iterable[str], max_pages: int) -> tuple[list[httpx2.URL], lis
             )
         targets.append(target)
     left = len(written) - max_pages
-    warnings = [f"Left out {plural(left, 'page')} past the first {max_pages:,}. See --max-pages."]
+    warnings = [f"Left out {plural(left, 'page')} past the first {max_pages:,}. See `max_pages`."]
     return list(dict.fromkeys(targets)), warnings if left > 0 else []
 
 
@@ -130,7 +130,7 @@ class _Checker:
         page = judge(rounds, self._client.crawler_allowed)
         if page.error:
             return page
-        robots = self._robots_txt(f"{origin_of(url).url}/robots.txt")
+        robots = self._robots_txt(f"{origin_of(url)}/robots.txt")
         if robots.error:
             return replace(
                 page, notes=(*page.notes, f"robots.txt was not compared. {robots.error}")

@@ -84,7 +84,7 @@ class Client:
             headers = dict(session.headers)
             if cookie and cookie.isascii() and cookie.isprintable():
                 headers["Cookie"] = cookie
-            login = self._logins.get(origin_of(url).url)
+            login = self._logins.get(origin_of(url))
             target = str(request.url.copy_with(userinfo=login)) if login else url
             fetched = self.policy.fetch(
                 target, headers=headers, max_bytes=MAX_BYTES, max_redirects=0

@@ -4,26 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import jinja2
-
 from crawlwise.cloak.compare import Mark
 from crawlwise.cloak.results import CloakReport
-from crawlwise.text import printable
+from crawlwise.templating import templates_of
 
 _CONTEXT = 240  # characters kept at either end of a long unmarked stretch
 
 
 def to_html(report: CloakReport) -> str:
     """Nothing from a site becomes markup or a link: it may be spam, or worse."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if hasattr(value, "__html__") else printable(str(value)),
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = environment.get_template("page.html")
+    template = templates_of(__package__).get_template("page.html")
     return template.render(report=report, pieces=_pieces)
 
 

@@ -81,7 +81,7 @@ def _error(rounds: Rounds) -> str | None:
     crawlers = [rounds.records[pair.subject] for pair in rounds.pairs if pair.subject.crawler]
     for records in (browsers, crawlers):
         if all(record.disallowed for record in records):
-            return f"{(records[0].error or '').rstrip('.')}. If the site is yours, pass --own-site."
+            return f"{(records[0].error or '').rstrip('.')}. If the site is yours, use `own_site`."
     if all(rounds.is_error_page(pair.browser) for pair in rounds.pairs):
         view = rounds.records[rounds.pairs[0].browser].tally.view
         return f"The server answered {view and view.status}, to browsers too."
@@ -154,7 +154,7 @@ def _sniffing(rounds: Rounds) -> Iterator[Difference]:
                 visitor=pair.subject.name,
                 compared_with=pair.browser.name,
                 message="A script looks for a search engine in the referrer or the user agent, "
-                "then leaves the site. --render shows whom it sends away.",
+                "then leaves the site. `render` shows whom it sends away.",
                 items=view.sniffed_redirects[:_MOST_ITEMS],
             )
             return
@@ -190,7 +190,7 @@ def _notes(rounds: Rounds, proven: dict[Pair, list[Lead]]) -> Iterator[str]:
     yield from rounds.notes
     for visitor, record in rounds.records.items():
         if record.disallowed:
-            yield f"{visitor.name} was left out, as robots.txt disallows it. See --own-site."
+            yield f"{visitor.name} was left out, as robots.txt disallows it. See `own_site`."
         elif record.refusals and record.tally.visits:
             share = f"{len(record.refusals)} of {record.attempts}"
             yield f"{visitor.name} was refused on {share} visits."
@@ -203,7 +203,7 @@ def _notes(rounds: Rounds, proven: dict[Pair, list[Lead]]) -> Iterator[str]:
     if any(view and view.status is None for view in browsers) and not any(proven.values()):
         yield "The page that the redirect leads to was not compared."
     if any(view and _is_shell(view) for view in browsers):
-        yield "Browsers get little text and some script. --render compares what the script builds."
+        yield "Browsers get little text and some script. `render` compares what the script builds."
 
 
 def _is_frozen(rounds: Rounds, pair: Pair) -> bool:

@@ -16,14 +16,15 @@ from crawlwise.cloak.markup_limits import check_markup
 from crawlwise.cloak.scripts import script_redirects
 from crawlwise.cloak.view import PROSE, Item, Kind, Role, View, tidy, words
 from crawlwise.net.http.fetch import Fetched
+from crawlwise.pages.directives import Directive, from_headers, from_meta
+from crawlwise.pages.links import read_refresh
 from crawlwise.pages.markup import page_text
 from crawlwise.robots.file import RobotsFile, parse
 from crawlwise.robots.records import Key
+from crawlwise.urls import resolve
 
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[;,\s]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _LINK_HEADER = re.compile(r"""<([^<>]*)>[^<]{0,200}?rel\s*=\s*"?canonical""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{2,8})?\b")
-_DIRECTIVE = re.compile(r"(max-[a-z-]+|unavailable_after)\s*:\s*([^,]*)|[a-z_-]+:?")
 _DEFAULTS = frozenset({"index", "follow", "all", "archive"})
 _ROBOTS_NAME = re.compile(r"robots|[\w-]*(?:bot|spider)(?:-\w+)?|yandex|slurp")
 _CHALLENGE = re.compile(
@@ -96,8 +97,7 @@ def _status(status: int) -> Item:
 
 def _header_items(fetched: Fetched) -> Iterator[Item]:
     yield _status(fetched.status)
-    for value in fetched.headers.get_list("x-robots-tag"):
-        yield from _directives("robots", value)
+    yield from _directive_items(from_headers(fetched.headers.get_list("x-robots-tag")))
     for target in _LINK_HEADER.findall(fetched.headers.get("link", "")):
         yield from _canonical(target, fetched.final_url, fetched.final_url)
 
@@ -112,12 +112,12 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
         if node.parent and node.parent.tag != "noscript"
     ]
     onward = None
-    match = _REFRESH.match(headers.get("refresh") or next(iter(refreshes), ""))
-    if match and (target := addresses.absolute(match[2], base)):
+    refresh = read_refresh(headers.get("refresh") or next(iter(refreshes), ""))
+    if refresh and (target := resolve(refresh.target, base)):
         redirect = addresses.redirect(target, view.url)
         if (
             addresses.identity(target) != addresses.identity(view.url)
-            and int(match[1]) <= _PROMPT_REFRESH
+            and refresh.seconds <= _PROMPT_REFRESH
         ):
             onward = target
         elif redirect and redirect.off_site:
@@ -134,7 +134,7 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
 
 def _base(tree: LexborHTMLParser, url: str) -> str:
     node = tree.css_first("base[href]")
-    return (node and addresses.absolute(node.attributes["href"] or "", url)) or url
+    return (node and resolve(node.attributes["href"] or "", url)) or url
 
 
 def _head_items(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
@@ -147,7 +147,7 @@ def _head_items(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
         if name in ("description", "keywords"):
             yield Item(Kind.HIDDEN_TEXT, tidy(content))
         elif _ROBOTS_NAME.fullmatch(name):
-            yield from _directives(name, content)
+            yield from _directive_items(from_meta(name, content))
     for node in tree.css('link[rel~="canonical" i][href]'):
         yield from _canonical(node.attributes["href"] or "", base, url)
 
@@ -155,26 +155,21 @@ def _head_items(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
 def _script_links(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
     """A stranger's script is an advert when people get it, and suspect when only others do."""
     for node in tree.css("script[src]"):
-        source = addresses.absolute(node.attributes["src"] or "", base)
+        source = resolve(node.attributes["src"] or "", base)
         if source and not addresses.same_site(source, url):
             yield addresses.link(source, "", url, Role.PROMOTION)
 
 
-def _directives(scope: str, value: str) -> Iterator[Item]:
-    """One item a directive, the same from a tag and from a header. Defaults say nothing."""
-    for match in _DIRECTIVE.finditer(value.lower()):
-        name = f"{match[1]}:{match[2].strip()}" if match[1] else match[0]
-        if not match[1] and name.endswith(":"):
-            scope = name[:-1]
-        elif name not in _DEFAULTS:
-            for each in ("noindex", "nofollow") if name == "none" else (name,):
-                text = each if scope == "robots" else f"{scope}: {each}"
-                yield Item(Kind.ROBOTS, text, (text,))
+def _directive_items(directives: Iterable[Directive]) -> Iterator[Item]:
+    """A directive that only states the default makes no difference, so it is left out."""
+    for each in directives:
+        if each.name not in _DEFAULTS:
+            yield Item(Kind.ROBOTS, each.text, (each.text,))
 
 
 def _canonical(reference: str, base: str, url: str) -> Iterator[Item]:
     """A page that names itself says what a page without the tag says."""
-    target = addresses.absolute(reference, base)
+    target = resolve(reference, base)
     if target and addresses.identity(target) != addresses.identity(url):
         off_site = not addresses.same_site(target, url)
         keys = (addresses.identity(target), *([addresses.OFF_SITE] if off_site else []))
@@ -186,7 +181,7 @@ def _with_script_redirects(view: View, tree: LexborHTMLParser) -> View:
     sources += [node.attributes["onload"] or "" for node in tree.css("body[onload]")]
     base, items, sniffed = _base(tree, view.url), list(view.items), []
     for found in (each for source in sources for each in script_redirects(source)):
-        target = addresses.absolute(found.target, base)
+        target = resolve(found.target, base)
         redirect = addresses.redirect(target, view.url) if target else None
         if redirect and (redirect.off_site or not found.in_function):
             items.append(redirect)

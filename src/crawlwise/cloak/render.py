@@ -21,8 +21,9 @@ from crawlwise.cloak.session import MAX_BYTES, MAX_HOPS, Session, VisitError
 from crawlwise.errors import CrawlwiseError, needs_extra
 from crawlwise.net.http.fetch import Fetched
 from crawlwise.text import plural, shorten
+from crawlwise.urls import resolve
 
-with needs_extra("render", "--render"):
+with needs_extra("render", "Rendering pages"):
     from playwright.sync_api import (
         Browser,
         BrowserContext,
@@ -150,7 +151,7 @@ class _Tab:
             route.abort()
 
     def _leads_away(self, url: str) -> bool:
-        target = addresses.absolute(url, url)
+        target = resolve(url)
         return bool(
             target and addresses.identity(target) != addresses.identity(self._document.final_url)
         )
@@ -232,6 +233,6 @@ def _launch(playwright: Playwright) -> Browser:
         except Error as error:
             cause = error.message.splitlines()[0]
     raise CrawlwiseError(
-        f"--render could not start Chromium ({cause}). Install your system's chromium package, "
+        f"Chromium could not be started ({cause}). Install your system's chromium package, "
         "or run: playwright install chromium"
     )

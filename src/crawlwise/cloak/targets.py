@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from crawlwise.sources.download import vouches_for
 from crawlwise.sources.url_columns import as_url
 from crawlwise.sources.url_list import read_urls
-from crawlwise.urls import web_url
+from crawlwise.urls import Origin, web_url
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,15 +20,15 @@ class Targets:
     warnings: tuple[str, ...] = ()
 
 
-def gather(arguments: Sequence[str], source: str | None) -> Targets:
+def gather(arguments: Sequence[str], source: str | None, encoding: str | None = None) -> Targets:
     """A sitemap on a public site was written by that site, so it cannot name a private host."""
     typed = tuple(as_url(argument) or argument for argument in arguments)
     if source is None:
         return Targets(typed)
-    listed = read_urls(source)
+    listed = read_urls(source, encoding=encoding)
     urls = (*typed, *listed.urls)
     if web_url(source) is None:
         return Targets(urls, None, listed.warnings)
-    sites = filter(web_url, {"/".join(url.split("/", 3)[:3]) for url in listed.urls})
+    sites = {origin.url for origin in map(Origin.find, listed.urls) if origin}
     trusted = (*filter(web_url, typed), *(site for site in sites if vouches_for(source, site)))
     return Targets(urls, trusted, listed.warnings)

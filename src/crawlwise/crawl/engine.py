@@ -10,10 +10,11 @@ from itertools import islice
 
 from crawlwise.crawl.following import Follower
 from crawlwise.crawl.records import Progress, Record
-from crawlwise.crawl.sites import host_of, origin_of
+from crawlwise.crawl.sites import host_of
 from crawlwise.crawl.state import State
 from crawlwise.crawl.visits import Fetcher, Visit
 from crawlwise.crawl.warc import Archive
+from crawlwise.urls import origin_of
 
 MAX_HOSTS_AT_ONCE = 256
 _TICK = 0.25
@@ -85,9 +86,10 @@ class Engine:
                 self.state.set_note(self.archive.name, self.archive.length)
             pace = self._pace.get(host_of(entry.url), visit.seconds)
             self._pace[host_of(entry.url)] = 0.8 * pace + 0.2 * visit.seconds
-        robots_url = f"{origin_of(entry.url)}/robots.txt"
-        for each in self.follower.sitemaps(entry, visit.sitemaps, robots_url):
-            self.state.add(each)
+        if visit.sitemaps:
+            robots_url = f"{origin_of(entry.url)}/robots.txt"
+            for each in self.follower.sitemaps(entry, visit.sitemaps, robots_url):
+                self.state.add(each)
         self.state.commit()
 
     def _refuse_held(self) -> bool:

@@ -10,15 +10,17 @@ from functools import partial
 
 from crawlwise.crawl import traps
 from crawlwise.crawl.records import Kind, Reason, Record
-from crawlwise.crawl.sites import resolve, site_of
+from crawlwise.crawl.sites import site_of
 from crawlwise.crawl.state import Entry
 from crawlwise.crawl.trust import passes_trust
 from crawlwise.errors import InputError
 from crawlwise.net.http.fetch import Fault, Fetched
-from crawlwise.pages.links import Link, Page, header_directives, read_page, style_imports
+from crawlwise.pages.directives import header_directives
+from crawlwise.pages.links import Link, Page, read_page, style_imports
 from crawlwise.pages.markup import page_text
 from crawlwise.sources.sitemaps import MAX_INDEX_DEPTH, parse_sitemap
 from crawlwise.text import plural, shorten
+from crawlwise.urls import resolve
 
 MAX_REDIRECTS = 10
 MAX_SITEMAP_HOSTS = 100

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
-from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -101,6 +101,8 @@ class Crawl:
         return blocking(self.__aiter__())
 
     async def __aiter__(self) -> AsyncGenerator[Record, None]:
+        for warning in self._warnings():
+            self.report(warning)
         async with AsyncExitStack() as stack:
             guard = await stack.enter_async_context(CrawlGuard(self.transport, self.resolver))
             policy = await stack.enter_async_context(self._policy(guard))
@@ -123,6 +125,12 @@ class Crawl:
             delivered = 0 if self.replay else state.note("delivered") or 0
             async for record in await stack.enter_async_context(aclosing(engine.run(delivered))):
                 yield record
+
+    def _warnings(self) -> Iterator[str]:
+        if (crawler := self.as_crawler) and crawler.obeys != "yes":
+            obeys = f"obeys robots.txt: {crawler.obeys}"
+            yield f"{crawler.name} may fetch more than this shows ({obeys})."
+        yield from self.robots.warnings if self.robots else ()
 
     def _policy(self, guard: CrawlGuard) -> Policy:
         sites = {site_of(url) for url in self.urls}

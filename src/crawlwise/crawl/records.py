@@ -98,6 +98,12 @@ class Progress:
     def refused(self) -> int:
         return sum(self.reasons.values()) - self.requested
 
+    @property
+    def reached_nothing(self) -> bool:
+        """Whether no page was fetched because a site or its robots.txt could not be reached."""
+        unreachable = NO_ANSWER | {Reason.TRY_LATER}
+        return Reason.FETCHED not in self.reasons and not unreachable.isdisjoint(self.reasons)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "requested": self.requested,

@@ -11,6 +11,7 @@ from crawlwise.crawl.state import Entry
 from crawlwise.net.http.connections import Connections
 from crawlwise.net.http.guard import Guard, PrivateAddressError, Resolver
 from crawlwise.sources.download import vouches_for
+from crawlwise.urls import origin_of
 
 # The entry for whose sake this task makes requests, those for robots.txt included.
 visiting: ContextVar[Entry] = ContextVar("visiting")
@@ -38,7 +39,7 @@ class CrawlGuard(httpx2.AsyncBaseTransport):
         """Why a host was last refused. The policy only knows that robots.txt gave no answer."""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        url = f"{request.url.scheme}://{request.url.netloc.decode('ascii')}/"
+        url = f"{origin_of(str(request.url))}/"
         try:
             response = await self._guard(url).handle_async_request(request)
         except PrivateAddressError as error:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from crawlwise.crawl.records import Kind, Reason, Record
-from crawlwise.crawl.sites import host_of, origin_of
+from crawlwise.crawl.sites import host_of
 from crawlwise.crawl.state import Entry
 from crawlwise.crawl.trust import CrawlGuard, visiting
 from crawlwise.net.http.fetch import Fault, Fetched
 from crawlwise.net.policy import ForbiddenError, Policy, RefusedError
 from crawlwise.sources.sitemaps import MAX_SITEMAP_BYTES
 from crawlwise.text import shorten
+from crawlwise.urls import origin_of
 
 ATTEMPTS = 3
 _PASSING_STATUSES = frozenset({429, 502, 503, 504})
@@ -87,8 +88,7 @@ class Fetcher:
         return entry.record(Reason(error.reason), detail=str(error))
 
     async def _sitemaps(self, entry: Entry, outcome: Fetched | Record) -> Sequence[str]:
-        origin = origin_of(entry.url)
-        if entry.kind is not Kind.PAGE or origin in self._announced:
+        if entry.kind is not Kind.PAGE or (origin := origin_of(entry.url)) in self._announced:
             return ()
         if isinstance(outcome, Record) and outcome.reason is not Reason.DISALLOWED:
             return ()

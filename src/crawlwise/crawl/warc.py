@@ -10,6 +10,7 @@ from pathlib import Path
 from crawlwise._version import __version__
 from crawlwise.errors import InputError, needs_extra
 from crawlwise.net.http.fetch import Fetched
+from crawlwise.saving import writing
 
 # The body is kept decompressed, so these no longer describe it.
 _TRANSFER_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})
@@ -33,14 +34,15 @@ class Archive:
                 f"{path} is missing or shorter than when the crawl stopped. "
                 "Put it back, or choose another name for the rest of the pages."
             )
-        self._file = path.open("ab")
-        self._file.truncate(kept or 0)  # What follows is a page that will be fetched again.
-        self._file.seek(0, io.SEEK_END)
+        self._path = path
+        with writing(path):
+            self._file = path.open("ab")
+            self._file.truncate(kept or 0)  # What follows is a page that will be fetched again.
+            self._file.seek(0, io.SEEK_END)
         self._writer = WARCWriter(self._file, gzip=path.suffix == ".gz", warc_version="1.1")
         if not kept:
             about = {"software": f"Crawlwise/{__version__}", "http-header-user-agent": user_agent}
-            self._writer.write_record(self._writer.create_warcinfo_record(None, about))
-            self._file.flush()
+            self._write(self._writer.create_warcinfo_record(None, about))
 
     @property
     def length(self) -> int:
@@ -67,8 +69,13 @@ class Archive:
             http_headers=head,
             warc_headers_dict={"WARC-Truncated": "length"} if fetched.truncated else {},
         )
-        self._writer.write_record(record)
-        self._file.flush()
+        self._write(record)
 
     def close(self) -> None:
-        self._file.close()
+        with writing(self._path):
+            self._file.close()
+
+    def _write(self, record: object) -> None:
+        with writing(self._path):
+            self._writer.write_record(record)
+            self._file.flush()

@@ -83,8 +83,10 @@ def uncatalogued(token: str, dialect: str | Dialect = "rfc9309") -> Crawler:
 def choose(
     names: Iterable[str] = (), agent: str | None = None, dialect: str | None = None
 ) -> tuple[Crawler, ...]:
-    """The crawlers that `--crawler`, `--agent` and `--dialect` ask for; none if none is given."""
+    """The catalogue's crawlers with these `names`, and any other `agent`, read in `dialect`."""
     if agent is None and dialect is not None:
-        raise InputError("--dialect needs --agent TOKEN: catalogued crawlers have their own.")
+        raise InputError(
+            "`dialect` needs `agent`, because each crawler in the catalogue has its own dialect."
+        )
     other = () if agent is None else (uncatalogued(agent, dialect or "rfc9309"),)
     return (*select(names), *other)

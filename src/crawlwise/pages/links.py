@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from crawlwise.pages.directives import ALL_ROBOTS, from_meta, restrictions
 from crawlwise.pages.markup import Tag, tokens, unescape
 from crawlwise.text import shorten
 
@@ -20,10 +21,11 @@ class Kind(StrEnum):
     SCRIPT = "script"
 
 
-# Directives that take a value after a colon, and so are not a crawler's name.
-_WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_CRAWLER_PREFIX = re.compile(r"\s*([\w.-]+)\s*:")
-_REFRESH = re.compile(r"""[\s\d.]*+[;,]\s*+(?:url\s*+=\s*+)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = re.compile(
+    r"\s*+(?=[\d.])(?P<seconds>\d*+)[\d.]*+(?=[;,\s])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+"
+    r"""(?:"(?P<double>[^"]*)|'(?P<single>[^']*)|(?P<bare>.+))""",
+    re.IGNORECASE | re.ASCII | re.DOTALL,
+)
 _CSS_COMMENT_OR_IMPORT = re.compile(
     r"""/\*.*?(?:\*/|\Z)|@import\s*+(?:url\(\s*+)?["']?([^"')\s;]+)""", re.IGNORECASE | re.DOTALL
 )
@@ -38,6 +40,14 @@ class Link:
     target: str
     kind: Kind = Kind.PAGE
     nofollow: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Refresh:
+    """After `seconds`, a browser goes on to `target`."""
+
+    seconds: float
+    target: str
 
 
 @dataclass(slots=True)
@@ -95,32 +105,18 @@ def _kind(tag: str, relations: set[str], attributes: dict[str, str]) -> Kind | N
 
 def _read_meta(page: Page, attributes: dict[str, str], names: Collection[str]) -> None:
     name, content = attributes.get("name", "").strip().lower(), attributes.get("content", "")
-    if name == "robots" or name in names:
-        page.directives |= _directives(content)
-    elif attributes.get("http-equiv", "").lower() == "refresh" and (to := _REFRESH.match(content)):
-        page.links.append(Link(to[1]))
+    if name == ALL_ROBOTS or name in names:
+        page.directives |= restrictions(from_meta(name, content), names)
+    elif attributes.get("http-equiv", "").lower() == "refresh" and (to := read_refresh(content)):
+        page.links.append(Link(to.target))
 
 
-def header_directives(values: Iterable[str], names: Collection[str]) -> set[str]:
-    """What X-Robots-Tag headers ask. `name:` addresses the rest of its header to one crawler."""
-    found: set[str] = set()
-    for value in values:
-        ours = True
-        for part in value.lower().split(","):
-            prefix = _CRAWLER_PREFIX.match(part)
-            if prefix and prefix[1] not in _WITH_VALUE:
-                ours, part = prefix[1] in names or prefix[1] == "robots", part[prefix.end() :]
-            if ours:
-                found |= _directives(part)
-    return found
-
-
-def _directives(content: str) -> set[str]:
-    # Values go first: the "none" of "max-image-preview: none" does not mean noindex.
-    words = set(re.sub(r":\s*+[^\s,;]*|[,;]", " ", content.lower()).split())
-    if "none" in words:
-        words |= {"noindex", "nofollow"}
-    return words & {"noindex", "nofollow", "noarchive"}
+def read_refresh(content: str) -> Refresh | None:
+    """A meta refresh or a Refresh header, as the HTML standard reads it. None if it has no URL."""
+    match = _REFRESH.match(content)
+    if match is None or not (target := match["double"] or match["single"] or match["bare"]):
+        return None
+    return Refresh(float(match["seconds"] or 0), target)
 
 
 def style_imports(css: str) -> Iterator[Link]:

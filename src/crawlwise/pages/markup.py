@@ -7,14 +7,13 @@ deaf to Ctrl-C. Links need no tree, so this is the tokenizer of the HTML standar
 
 from __future__ import annotations
 
-import codecs
 import html
 import re
 from collections.abc import Iterator
 from html.entities import html5
 from typing import NamedTuple
 
-from crawlwise.decoding import web_encoding
+from crawlwise.charsets import declared_encoding, marked_encoding, to_text, web_encoding
 
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?+|'([^']*+)'?+|([^\s>]*+)))?+"""
 _ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
@@ -31,7 +30,7 @@ _RAW_TEXT_ENDS = {
     for name in ("script", "style", "textarea", "title", "xmp", "iframe", "noembed")
 }
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8}+;?|#[xX][0-9a-fA-F]{1,8}+;?|(\w++(?:;|(?!=))))", re.ASCII)
-_CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w-]{1,30})""", re.IGNORECASE)
+_CHARSET = re.compile(r"""charset\s{0,9}=\s{0,9}["']?([\w-]{1,30})""", re.IGNORECASE)
 
 
 class Tag(NamedTuple):
@@ -73,15 +72,14 @@ def unescape(value: str) -> str:
 
 
 def page_text(body: bytes, content_type: str) -> str:
-    """Decode by the byte order mark, the header or a `<meta>`, in that order; else guess."""
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return body.decode("utf-16", "replace")
-    if body.startswith(codecs.BOM_UTF8):
-        return body.decode("utf-8-sig", "replace")
-    for place in (content_type.encode("ascii", "replace"), body[:1024]):
-        if (declared := _CHARSET.search(place)) and (encoding := web_encoding(declared[1])):
-            return body.decode(encoding, "replace")
-    try:
-        return codecs.getincrementaldecoder("utf-8")().decode(body)  # The end may be cut off.
-    except UnicodeDecodeError:
-        return body.decode("cp1252", "replace")
+    """Decode as a browser does: by the byte order mark, the header or a `<meta>`, in that order."""
+    in_header = _CHARSET.search(content_type)
+    stated = (
+        marked_encoding(body)
+        or (in_header and web_encoding(in_header[1]))
+        or declared_encoding(body, is_html=True)
+    )
+    if not stated:
+        return to_text(body, "utf-8").text
+    # `to_text` would give up a stated encoding for one bad byte, and so garble every link.
+    return body.decode(stated, "replace").removeprefix("\ufeff")

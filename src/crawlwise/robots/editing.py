@@ -1,11 +1,92 @@
-"""Changes to a robots.txt."""
+"""Writing an edit back as bytes.
+
+Crawlers can be confused by a file's encoding, byte order mark and line ends, so an edit must not
+change them by accident. Whatever an edit does not touch keeps its bytes.
+"""
 
 from __future__ import annotations
 
+import codecs
 import difflib
 import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
 
-from crawlwise.robots.decoding import sniffing
+from crawlwise.errors import InputError
+from crawlwise.robots.decoding import as_bytes, sniffing, wide_encoding
+from crawlwise.robots.file import RobotsFile
+from crawlwise.robots.records import split_lines
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def require_text(robots: RobotsFile) -> RobotsFile:
+    """For jobs that work on a file's lines. A site that has no robots.txt gives an empty file."""
+    if robots.status in (404, 410):
+        return RobotsFile(b"", 200, robots.name, robots.url, robots.warnings)
+    if not robots.has_text:
+        raise InputError(
+            f"There is no text to read, since the status is {robots.status}. "
+            "`crawlwise check` shows what crawlers do with that status."
+        )
+    return robots
+
+
+def replace_lines(data: bytes, edits: Mapping[int, Sequence[str]], as_utf8: bool = False) -> bytes:
+    """`data` with each numbered line replaced by any number of new lines.
+
+    With `as_utf8`, the result is UTF-8 without a byte order mark.
+    """
+    old = sniffing(data)
+    ends = LINE_END.findall(old)
+    usual = _usual(ends)
+    lines: list[tuple[str, str]] = []
+    for number, (line, end) in enumerate(zip(split_lines(old), [*ends, ""], strict=True), 1):
+        if number not in edits:
+            lines.append((line, end))
+        elif edits[number]:
+            *first, last = edits[number]
+            lines += [*((each, end or usual) for each in first), (last, end)]
+    return _encoded(lines, like=b"" if as_utf8 else data)
+
+
+def replace_text(data: bytes, text: str) -> bytes:
+    """`text` in the form of `data`. Old lines keep their ends, and new ones get the usual end."""
+    old = sniffing(data)
+    ends = LINE_END.findall(old)
+    usual = _usual(ends)
+    unused: defaultdict[str, deque[str]] = defaultdict(deque)
+    for line, end in zip(split_lines(old), ends, strict=False):
+        unused[line].append(end)
+    *ended, last = split_lines(text)
+    lines = [(line, unused[line].popleft() if unused.get(line) else usual) for line in ended]
+    return _encoded([*lines, (last, "")], like=data)
+
+
+def byte_order_marks(data: bytes) -> bytes:
+    """The byte order mark that `data` starts with, as many times as it is there."""
+    mark = "\ufeff".encode(codec) if (codec := wide_encoding(data)) else codecs.BOM_UTF8
+    size = 0
+    while data.startswith(mark, size):
+        size += len(mark)
+    return data[:size]
+
+
+def _usual(ends: list[str]) -> str:
+    counts = Counter(ends)
+    return max(counts, key=counts.__getitem__, default="\n")
+
+
+def _encoded(lines: Iterable[tuple[str, str]], like: bytes) -> bytes:
+    """Lines with their ends, in the encoding of `like` and with its byte order marks."""
+    parts, previous = [], ""
+    for line, end in lines:
+        if not line and previous == "\r" and end == "\n":
+            end = "\r"  # Otherwise the two ends would be read as one CRLF.
+        parts.append(line + end)
+        previous = end
+    text, codec = "".join(parts), wide_encoding(like)
+    return byte_order_marks(like) + (text.encode(codec, "replace") if codec else as_bytes(text))
 
 
 def patch(old: bytes, new: bytes, name: str) -> str:

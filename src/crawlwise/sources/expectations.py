@@ -1,11 +1,11 @@
-"""A table of crawler, URL and verdict, for `check --expect-file`."""
+"""A table of crawler, URL and verdict: what a site's owner expects of a robots.txt."""
 
 from __future__ import annotations
 
 from crawlwise.analysis.check.expect import Expectation
 from crawlwise.crawlers.catalogue import select
 from crawlwise.errors import InputError, UnknownNameError
-from crawlwise.sources.decode import MIB, Source, name_of, read_text
+from crawlwise.sources.files import MIB, Source, name_of, read_text
 from crawlwise.sources.tables import Row, rows
 
 MAX_BYTES = 16 * MIB
@@ -21,12 +21,15 @@ _HEADINGS = (
 )
 
 
-def read_expectations(source: Source) -> list[Expectation]:
+def read_expectations(
+    source: Source, *, encoding: str | None = None, warnings: list[str] | None = None
+) -> list[Expectation]:
     """Columns are in that order unless a header names them. Title rows are passed over."""
     name = name_of(source)
     columns = [0, 1, 2]
     expectations: list[Expectation] = []
-    for row in map(_split_at_spaces, rows(read_text(source, limit=MAX_BYTES), name)):
+    text = read_text(source, limit=MAX_BYTES, encoding=encoding, warnings=warnings)
+    for row in map(_split_at_spaces, rows(text, name)):
         named = [column for names in _HEADINGS if (column := row.column(names)) is not None]
         if len(named) == len(_HEADINGS):
             columns = named

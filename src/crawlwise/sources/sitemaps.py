@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass
 from xml.parsers import expat
 
-from crawlwise.decoding import web_encoding
 from crawlwise.errors import InputError
-from crawlwise.sources.decode import MIB, decode, unpack
+from crawlwise.sources.files import MIB, decode, unpack
 
 # The protocol allows 50 MiB and 50,000 entries. Real sitemaps overrun both.
 MAX_SITEMAP_BYTES = 64 * MIB
@@ -25,7 +24,6 @@ _ENTRIES = {
     "rss": ["rss", "channel", "item", "link"],
     "feed": ["feed", "entry", "link"],
 }
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{1,60}encoding=["']([\w-]{1,30})""")
 _MARKUP = re.compile(r"\s*<(?![hH][tT][tT][pP][sS]?:|/)")
 _HTML = re.compile(r"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
@@ -42,7 +40,7 @@ class Sitemap:
 
 def parse_sitemap(data: bytes, name: str) -> Sitemap:
     """Read a sitemap, gzipped or not. Anything else is an InputError that names `name`."""
-    return parse_text(sitemap_text(unpack(data, name, limit=MAX_SITEMAP_BYTES), name), name)
+    return parse_text(decode(unpack(data, name, limit=MAX_SITEMAP_BYTES), name), name)
 
 
 def parse_text(text: str, name: str) -> Sitemap:
@@ -54,13 +52,6 @@ def parse_text(text: str, name: str) -> Sitemap:
     if not urls and text.strip():
         raise InputError(f"{name} is not a sitemap: it is neither XML nor a list of full URLs.")
     return Sitemap(urls=tuple(urls))
-
-
-def sitemap_text(data: bytes, name: str) -> str:
-    """Decode as `decode` does. Editors leave the XML declaration stale, so it counts last."""
-    declared = _DECLARED_ENCODING.match(data)
-    encoding = web_encoding(declared[1]) if declared else None
-    return decode(data, name, fallback=encoding if encoding and encoding != "utf-8" else "cp1252")
 
 
 def is_markup(text: str) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from crawlwise.errors import InputError
-from crawlwise.sources.decode import MIB, Source, name_of, read_text
+from crawlwise.sources.files import MIB, Source, name_of, read_text
 
 MAX_TABLE_BYTES = 128 * MIB
 MAX_LINES = 5_000_000

@@ -1,4 +1,4 @@
-"""The URLs that a user names with `--urls`: a list, an export or a sitemap, here or on a site."""
+"""The URLs in a list, a spreadsheet export or a sitemap, in a file or on a site."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 from crawlwise.errors import InputError
 from crawlwise.sources import sitemaps
-from crawlwise.sources.decode import MIB, STDIN, Source, name_of, read_bytes, unpack
+from crawlwise.sources.files import MIB, STDIN, Source, decode, name_of, read_bytes, unpack
 from crawlwise.sources.url_columns import as_url, listed_urls
 from crawlwise.text import plural, shorten
 
@@ -37,9 +37,11 @@ class UrlList:
         return {"urls": list(self.urls), "warnings": list(self.warnings)}
 
 
-def read_urls(source: Source, *, downloader: Downloader | None = None) -> UrlList:
+def read_urls(
+    source: Source, *, encoding: str | None = None, downloader: Downloader | None = None
+) -> UrlList:
     """Read a file, `-` or a URL. Its kind is told from its content, never from its name."""
-    with closing(_Collector(downloader)) as collector:
+    with closing(_Collector(encoding, downloader)) as collector:
         collector.read(source)
     if not collector.urls:
         raise InputError(" ".join([f"{name_of(source)} holds no URLs.", *collector.warnings[:1]]))
@@ -56,7 +58,8 @@ class _Child:
 
 
 class _Collector:
-    def __init__(self, downloader: Downloader | None) -> None:
+    def __init__(self, encoding: str | None, downloader: Downloader | None) -> None:
+        self._encoding = encoding
         self.urls: dict[str, None] = {}
         self.warnings: list[str] = []
         self._downloader = downloader
@@ -106,7 +109,7 @@ class _Collector:
             data, url = unpack(fetched.body, name, limit=limit), fetched.final_url
         else:
             data = read_bytes(source, limit=limit)
-        return sitemaps.sitemap_text(data, name), url
+        return decode(data, name, self._encoding, self.warnings), url
 
     def _take(self, sitemap: sitemaps.Sitemap, source: Source, url: str | None, depth: int) -> None:
         name = name_of(source)
@@ -165,10 +168,9 @@ def _locate(entries: Iterable[str], index: Source, url: str | None) -> list[str 
 
 
 def _on_site(entry: str, index: str) -> str:
-    try:
-        url = urljoin(index, entry)
-    except ValueError:
-        url = entry
-    if not _is_web(url):
+    from crawlwise.urls import resolve
+
+    url = resolve(entry, index)
+    if url is None:
         raise InputError(f"{index} names the sitemap {shorten(entry)!r}, which is not a web URL.")
     return url

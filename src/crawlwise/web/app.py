@@ -21,9 +21,9 @@ from starlette.types import ASGIApp
 
 from crawlwise.crawlers import catalogue
 from crawlwise.errors import CrawlwiseError, InputError
+from crawlwise.robots.file import RobotsFile
 from crawlwise.saving import replace_file
-from crawlwise.sources.decode import MIB
-from crawlwise.sources.robots import Loaded
+from crawlwise.sources.files import MIB
 from crawlwise.web import jobs
 from crawlwise.web.compatibility import table_json
 from crawlwise.web.documents import MAX_FILE, TooLargeError, file_json
@@ -87,9 +87,9 @@ class _Api:
         if self._start is None:
             rest |= {"source": None, "urls": EXAMPLE_URLS}
             return await self._describe(request, example(), rest)
-        loaded = await run_in_threadpool(self._start.now)
-        rest["source"] = str(self._start.path or loaded.name)
-        return await self._describe(request, loaded, rest)
+        robots = await run_in_threadpool(self._start.now)
+        rest["source"] = str(self._start.path or robots.name)
+        return await self._describe(request, robots, rest)
 
     async def example(self, request: Request) -> Reply:
         return await self._describe(request, example(), {"urls": EXAMPLE_URLS})
@@ -103,16 +103,16 @@ class _Api:
             raise HTTPException(403, "Only a file that `serve` opened on loopback can be saved.")
         return await run_in_threadpool(_save, self._path, await _body(request))
 
-    async def _describe(self, request: Request, loaded: Loaded, rest: Json) -> Reply:
-        job = partial(jobs.describe, loaded, rest)
-        return await self._workers.run(job, len(loaded.robots.data), partial(_disconnect, request))
+    async def _describe(self, request: Request, robots: RobotsFile, rest: Json) -> Reply:
+        job = partial(jobs.describe, robots, rest)
+        return await self._workers.run(job, len(robots.data), partial(_disconnect, request))
 
 
 def _save(path: Path, body: bytes) -> Reply:
     fields = Fields.of_body(body, ["old", "new", "source"])
     if fields.word("source") not in (None, str(path)):
         raise InputError(f"The server now has {path} open, so nothing was written.")
-    old, new = fields.file("old").robots, fields.file("new").robots
+    old, new = fields.file("old"), fields.file("new")
     replace_file(path, old.data, new.data)
     return jobs.reply({"file": file_json(new)})
 

@@ -7,21 +7,17 @@ keeps the bytes beside its text, and an edit is written back in the form that th
 from __future__ import annotations
 
 import base64
-import codecs
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
 
 from crawlwise.errors import InputError
 from crawlwise.robots.decoding import as_bytes, sniffing, wide_encoding
-from crawlwise.robots.editing import patch
+from crawlwise.robots.editing import LINE_END, byte_order_marks, patch, replace_text
 from crawlwise.robots.file import RobotsFile, parse
 from crawlwise.robots.records import split_lines
-from crawlwise.sources.decode import MIB
+from crawlwise.sources.files import MIB
 
 MAX_FILE = 2 * MIB
 
-_LINE_END = re.compile(r"(\r\n|\r|\n)")
 _END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -45,54 +41,23 @@ def text_of(robots: RobotsFile) -> str:
 
 def with_text(robots: RobotsFile, text: str) -> RobotsFile:
     """`robots` after an edit. Unedited, it keeps every byte and its status."""
-    lines = split_lines(text)
-    if "\n".join(lines) == text_of(robots):
+    if "\n".join(split_lines(text)) == text_of(robots):
         return robots
-    old = robots.data if robots.has_text else b""
-    text = "".join(_with_ends(lines, sniffing(old)))
-    if codec := wide_encoding(old):
-        return parse(_mark(old) + text.encode(codec, "replace"))
-    return parse(_mark(old) + as_bytes(text))
-
-
-def _mark(data: bytes) -> bytes:
-    """The byte order mark that `data` starts with, as often as it is there."""
-    mark = "\ufeff".encode(codec) if (codec := wide_encoding(data)) else codecs.BOM_UTF8
-    size = 0
-    while data.startswith(mark, size):
-        size += len(mark)
-    return data[:size]
-
-
-def _with_ends(lines: list[str], old: str) -> Iterator[str]:
-    """Old lines keep their own ends, and new ones get the file's usual end."""
-    parts = _LINE_END.split(old)
-    usual = Counter(parts[1::2] or ["\n"]).most_common(1)[0][0]
-    ends: defaultdict[str, deque[str]] = defaultdict(deque)
-    for line, end in zip(parts[::2], parts[1::2], strict=False):
-        ends[line].append(end)
-    previous = ""
-    for line in lines[:-1]:
-        end = ends[line].popleft() if ends.get(line) else usual
-        if (previous, line, end) == ("\r", "", "\n"):
-            end = "\r"  # or the two would be read as one CRLF
-        yield line + end
-        previous = end
-    yield lines[-1]
+    return parse(replace_text(robots.data if robots.has_text else b"", text))
 
 
 def form_of(data: bytes) -> str:
     """Such as "UTF-16 with BOM, CRLF"."""
     text, codec = sniffing(data), wide_encoding(data)
-    encoding = (codec or "utf-8")[:6].upper() + " with BOM" * bool(_mark(data))
-    ends = " and ".join(_END_NAMES[end] for end in sorted(set(_LINE_END.findall(text))))
+    encoding = (codec or "utf-8")[:6].upper() + " with BOM" * bool(byte_order_marks(data))
+    ends = " and ".join(_END_NAMES[end] for end in sorted(set(LINE_END.findall(text))))
     return ", ".join([encoding, ends or "LF", *["invalid bytes"] * bool(_BAD_BYTE.search(text))])
 
 
 def losses(data: bytes) -> list[str]:
     """A warning if an edit could not keep the bytes that it does not touch."""
     codec = wide_encoding(data)
-    if codec is None or _mark(data) + sniffing(data).encode(codec) == data:
+    if codec is None or byte_order_marks(data) + sniffing(data).encode(codec) == data:
         return []
     return [f"Some bytes are not valid {codec[:6].upper()}. An edit turns them into \ufffd."]
 

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.errors import InputError, UnknownNameError
-from crawlwise.robots.file import parse
-from crawlwise.sources.robots import Loaded
+from crawlwise.robots.file import RobotsFile, parse
 from crawlwise.text import listing, shorten
 from crawlwise.web.documents import with_text, within_limit
 
@@ -88,18 +87,18 @@ class Fields:
         except ValueError as error:
             raise InputError(f"`{name}` is not base64: {error}.") from error
 
-    def file(self, name: str) -> Loaded:
+    def file(self, name: str) -> RobotsFile:
         """A robots.txt: its text, or an object with its bytes, an edit of them, or both."""
         if name not in self._values:
             raise InputError(f"`{name}` is missing. Give the text of a robots.txt.")
         if isinstance(self._values[name], str):
-            return Loaded(within_limit(parse(self._values[name])), name)
+            return within_limit(parse(self._values[name]))
         return Fields(self._values[name], _FILE_FIELDS, f"`{name}`, if not a string,")._file(name)
 
     def crawlers(self) -> tuple[Crawler, ...]:
         return catalogue.choose(self.strings("crawlers"), self.word("agent"), self.word("dialect"))
 
-    def _file(self, name: str) -> Loaded:
+    def _file(self, name: str) -> RobotsFile:
         status, text = self.optional("status", int), self.optional("text", str)
         if status and not 200 <= status < 600:
             raise InputError(f"`status` must be 200 to 599, or 0 for no answer, not {status}.")
@@ -108,7 +107,7 @@ class Fields:
         robots = within_limit(parse(content, status=200 if status is None else status))
         if has_data and text is not None:
             robots = within_limit(with_text(robots, text))
-        return Loaded(robots, name, self.word("url"))
+        return RobotsFile(robots.data, robots.status, name, self.word("url"))
 
 
 def _short(name: str, value: str) -> str:

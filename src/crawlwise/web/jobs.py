@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from crawlwise.analysis.check.access import samples
@@ -13,11 +12,12 @@ from crawlwise.analysis.diff import UNNAMED, diff
 from crawlwise.analysis.lint import fix, lint
 from crawlwise.analysis.rewrite import UnprovedError, rewrite
 from crawlwise.crawlers.identity import identify
-from crawlwise.crawlers.identity_report import Identification
 from crawlwise.errors import CrawlwiseError, InputError
+from crawlwise.net.verify.results import Identification
+from crawlwise.robots.editing import require_text
 from crawlwise.robots.file import RobotsFile, parse
-from crawlwise.sources.decode import unpack
-from crawlwise.sources.robots import MAX_BYTES, Loaded, url_warnings, with_text
+from crawlwise.sources.files import unpack
+from crawlwise.sources.robots import MAX_BYTES
 from crawlwise.web import documents
 from crawlwise.web.fields import MAX_CHARS, Fields
 from crawlwise.web.matrix import matrix_json
@@ -54,9 +54,9 @@ def answer(name: str, body: bytes) -> Reply:
         return refusal(error)
 
 
-def describe(loaded: Loaded, rest: Json) -> Reply:
+def describe(robots: RobotsFile, rest: Json) -> Reply:
     """The reply for a file that the server itself has read or fetched."""
-    return reply({**_opened(loaded), **rest})
+    return reply({**_opened(robots), **rest})
 
 
 def warm_up() -> Reply:
@@ -64,30 +64,28 @@ def warm_up() -> Reply:
     return answer("matrix", b'{"robots": "User-agent: *\\nDisallow: /a", "urls": ["/"]}')
 
 
-def _opened(loaded: Loaded) -> Json:
-    examples = samples(UNNAMED.read(documents.within_limit(loaded.robots)))
+def _opened(robots: RobotsFile) -> Json:
+    examples = samples(UNNAMED.read(documents.within_limit(robots)))
     urls = dict.fromkeys(("/", examples.allowed, examples.blocked))
     return {
-        "name": loaded.name,
-        "file": {**documents.file_json(loaded.robots), "url": loaded.url},
+        "name": robots.name,
+        "file": {**documents.file_json(robots), "url": robots.url},
         "urls": [url for url in urls if url and len(url) <= MAX_CHARS],
-        "warnings": [*loaded.warnings, *documents.losses(loaded.robots.data)],
+        "warnings": [*robots.warnings, *documents.losses(robots.data)],
     }
 
 
 def _open(fields: Fields) -> Json:
     name = fields.word("name") or "robots.txt"
-    return _opened(Loaded(parse(unpack(fields.data("data"), name, limit=MAX_BYTES)), name))
+    return _opened(RobotsFile(unpack(fields.data("data"), name, limit=MAX_BYTES), name=name))
 
 
 def _report(fields: Fields) -> Report:
-    loaded, urls = fields.file("robots"), fields.strings("urls")
-    report = check(loaded.robots, urls, fields.crawlers())
-    return replace(report, warnings=(*url_warnings(loaded, urls), *report.warnings))
+    return check(fields.file("robots"), fields.strings("urls"), fields.crawlers())
 
 
 def _text(fields: Fields) -> RobotsFile:
-    return with_text(fields.file("robots").robots)
+    return require_text(fields.file("robots"))
 
 
 def _lint(fields: Fields) -> Json:
@@ -107,7 +105,7 @@ def _fix(fields: Fields) -> Json:
 
 
 def _diff(fields: Fields) -> Json:
-    old, new = fields.file("old").robots, fields.file("new").robots
+    old, new = fields.file("old"), fields.file("new")
     limit = fields.optional("limit", int)
     if limit is not None and not 1 <= limit <= _MOST_EXAMPLES:
         raise InputError(f"`limit` must be 1 to {_MOST_EXAMPLES}.")

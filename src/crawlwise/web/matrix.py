@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from crawlwise.analysis.check.answer import Answer
 from crawlwise.analysis.check.checker import Report
 from crawlwise.crawlers.facts import Fact
-from crawlwise.robots.verdict import REASON_WORDS
 from crawlwise.text import grouped, shorten
 from crawlwise.web.compatibility import fact_json, heading
 
@@ -25,7 +24,7 @@ class _Row:
     @property
     def story(self) -> object:
         """Equal for rows that look the same, and so can be folded."""
-        cells = tuple((_outcome(answer), _line(answer)) for answer in self.answers)
+        cells = tuple((_outcome(answer), answer.line) for answer in self.answers)
         return cells, self.answers[0].delay.words
 
 
@@ -94,8 +93,8 @@ def _row_json(row: _Row, facts: _Facts) -> dict[str, object]:
             {
                 "outcome": _outcome(answer),
                 "differs": differs,
-                "line": _line(answer),
-                "why": shorten(_why(answer), 300),
+                "line": answer.line,
+                "why": shorten(answer.why or f"the site is {answer.access} to it", 300),
                 "group_reason": answer.group_reason,
                 "notes": answer.notes,
                 "evidence": str(answer.evidence),
@@ -108,16 +107,3 @@ def _row_json(row: _Row, facts: _Facts) -> dict[str, object]:
 
 def _outcome(answer: Answer) -> str:
     return "ignores" if answer.crawler.obeys == "no" else _OUTCOMES[answer.allowed]
-
-
-def _line(answer: Answer) -> int | None:
-    return None if answer.verdict is None or answer.crawler.obeys == "no" else answer.verdict.line
-
-
-def _why(answer: Answer) -> str:
-    if answer.crawler.obeys == "no":
-        return answer.group_reason
-    if answer.verdict is not None:
-        return answer.verdict.why
-    overruled = answer.rules.overruled
-    return REASON_WORDS[overruled] if overruled else f"the site is {answer.access} to it"

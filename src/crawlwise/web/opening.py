@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,11 +11,10 @@ import httpx2
 from crawlwise.errors import InputError
 from crawlwise.net.http.connections import Connections
 from crawlwise.net.http.guard import Guard, PrivateAddressError, Resolver, resolve
-from crawlwise.robots.file import parse
-from crawlwise.sources.decode import STDIN
+from crawlwise.robots.file import RobotsFile
+from crawlwise.sources.files import STDIN
 from crawlwise.sources.robots import (
     TIMEOUT,
-    Loaded,
     fetch_robots,
     load_robots,
     names_a_site,
@@ -26,8 +25,8 @@ from crawlwise.web.documents import within_limit
 EXAMPLE_URLS = ("/shop/sale", "/guide.pdf", "/drafts/plan")
 
 
-def example() -> Loaded:
-    return Loaded(parse(files(__package__).joinpath("example.txt").read_bytes()), "Example")
+def example() -> RobotsFile:
+    return RobotsFile(files(__package__).joinpath("example.txt").read_bytes(), name="Example")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +38,7 @@ class SiteLoader:
     transport: httpx2.BaseTransport | None = None
     resolver: Resolver = resolve
 
-    def fetch(self, site: str) -> Loaded:
+    def fetch(self, site: str) -> RobotsFile:
         if not site.strip():
             raise InputError("Give a site, such as example.com.")
         with self._transport() as transport:
@@ -64,22 +63,23 @@ class _AdvisingGuard(Guard):
 class Start:
     """What the page opens on."""
 
-    loaded: Loaded
+    robots: RobotsFile
     path: Path | None = None
     """Set if it is a file, which can be read again and saved."""
 
     @classmethod
     def of(cls, source: str, fetcher: SiteLoader) -> Start:
-        loaded = fetcher.fetch(source) if names_a_site(source) else load_robots(source)
-        within_limit(loaded.robots)
-        is_file = not loaded.url and source != STDIN and Path(source).is_file()
-        return cls(loaded, Path(source).resolve() if is_file else None)
+        robots = fetcher.fetch(source) if names_a_site(source) else load_robots(source)
+        within_limit(robots)
+        is_file = not robots.url and source != STDIN and Path(source).is_file()
+        return cls(robots, Path(source).resolve() if is_file else None)
 
-    def now(self) -> Loaded:
+    def now(self) -> RobotsFile:
         """The file as it is now, since another program may have changed it."""
         if self.path is None:
-            return self.loaded
+            return self.robots
         try:
-            return replace(load_robots(self.path), name=self.loaded.name)
+            return RobotsFile(load_robots(self.path).data, name=self.robots.name)
         except InputError as error:
-            return replace(self.loaded, warnings=(f"{error} This is how it was at the start.",))
+            warning = f"{error} This is how it was at the start."
+            return RobotsFile(self.robots.data, name=self.robots.name, warnings=(warning,))

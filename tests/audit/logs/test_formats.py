@@ -10,8 +10,9 @@ from crawlwise.audit.engine.database import database
 from crawlwise.audit.engine.ingest import hits_in, load
 from crawlwise.audit.logs.discovery import find_pieces
 from crawlwise.audit.logs.format_strings import from_string
+from crawlwise.cli.flags import with_flags
 from crawlwise.errors import InputError
-from crawlwise.net.verify.proxies import trusted_proxies
+from crawlwise.net.verify.proxies import proxy_networks
 from tests.audit.lines import GOOGLEBOT as G
 from tests.audit.lines import NOON, line
 
@@ -96,7 +97,7 @@ def read():
             with db.scratch(".log") as path:
                 path.write_bytes(text if isinstance(text, bytes) else text.encode())
                 (piece,), _ = find_pieces([path], format and from_string(format), db.folder)
-                loaded = load(db, piece, trusted_proxies(trusted))
+                loaded = load(db, piece, proxy_networks(trusted))
             rows = db.rows(f"SELECT {', '.join(COLUMNS)} FROM {hits_in(loaded.parts)} ORDER BY ALL")
             return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
 
@@ -242,7 +243,8 @@ WORDS = [
 def test_any_format_string_is_refused_or_runs(read, words):
     try:
         hits = read("nothing like it", "%h %t %r %>s" + "".join(words))
-    except InputError as error:
+    except InputError as raised:
+        error = with_flags(str(raised))
         assert "--log-format" in str(error)
     else:
         assert hits == []

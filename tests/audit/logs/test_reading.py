@@ -39,7 +39,8 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_the_same_result_however_it_is_saved(audit, name):
-    report = audit(SAVED[name]())
+    unmarked = ("--encoding", "utf-16-be") if name == "UTF-16 in gzip" else ()
+    report = audit(SAVED[name](), *unmarked)
     assert (report["lines"]["read"], report["lines"]["skipped"]) == (30, 0)
     fern = named(report, "FernBot")
     assert (fern["hits"], fern["bytes"], fern["user_agent"]) == (30, 3000, FERNBOT)
@@ -94,6 +95,9 @@ def test_file_names_are_not_patterns_or_sql(cli, write):
         ('{"ip": "::2", "ts": 1773144000, "status": 200}\n', (), "not in a known log format"),
         ("#Fields: date time c-ip\n", (), "lacks cs-uri-stem and sc-status"),
         (b"\x1f\x8bbroken", (), "damaged"),
+        (DATA.decode().encode("utf-16-le"), (), "name its encoding with --encoding"),
+        (DATA.decode().encode("utf-16-be"), (), "name its encoding with --encoding"),
+        (DATA, ("--encoding", "zlib"), "--encoding takes a name"),
         (DATA, ("--log-format", "$status $msec $remote_addr $request"), "first line is: 203.0"),
     ],
 )
@@ -101,6 +105,13 @@ def test_unusable_files(cli, write, content, args, message):
     run = cli("audit", write("a.log", content), "--offline", *args)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_a_named_encoding_is_used_and_a_bad_byte_in_it_loses_no_line(audit):
+    log = line(path="/новости").encode("cp1251") + line(path="/a?").encode().replace(b"?", b"\x98")
+    robots = "User-agent: *\nDisallow: /новости\n"
+    report = audit(log, "--encoding", "windows-1251", robots=robots)
+    assert (report["lines"]["read"], report["crawlers"][0]["disallowed_hits"]) == (2, 1)
 
 
 def test_an_empty_log_is_no_error(audit):

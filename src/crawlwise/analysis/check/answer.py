@@ -12,7 +12,7 @@ from crawlwise.crawlers.facts import Fact, Grade, weakest
 from crawlwise.crawlers.topics import TITLES
 from crawlwise.robots.names import STAR
 from crawlwise.robots.rules import Rules
-from crawlwise.robots.verdict import Verdict
+from crawlwise.robots.verdict import REASON_WORDS, Verdict
 from crawlwise.text import shorten
 
 _QUIRKS = {
@@ -66,6 +66,20 @@ class Answer:
         return True if self.crawler.obeys == "no" else self.file_allows
 
     @property
+    def line(self) -> int | None:
+        """The deciding line. There is none for a fetcher that does not read robots.txt."""
+        return None if self.verdict is None or self.crawler.obeys == "no" else self.verdict.line
+
+    @property
+    def why(self) -> str:
+        """What decided the answer. It is empty for a summary that follows from the file's rules."""
+        if self.crawler.obeys == "no":
+            return self.group_reason
+        if self.verdict is not None:
+            return self.verdict.why
+        return REASON_WORDS[self.rules.overruled] if self.rules.overruled else ""
+
+    @property
     def evidence(self) -> Grade:
         return weakest(fact.grade for fact in self.facts)
 
@@ -114,7 +128,7 @@ class Answer:
         return {
             "crawler": self.crawler.name,
             "allowed": self.allowed,
-            "line": verdict.line if verdict is not None else None,
+            "line": self.line,
             "evidence": str(self.evidence),
             **self.delay.to_json(),
             "access": str(access) if access else None,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crawlwise.analysis.check.access import Access, Samples, samples
 from crawlwise.analysis.check.answer import Answer
-from crawlwise.analysis.check.notices import notices
+from crawlwise.analysis.check.notices import notices, url_warnings
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.crawlers.evidence import Doubts
@@ -63,7 +63,8 @@ def check(robots: RobotsFile, urls: Sequence[str] = (), crawlers: Sequence[Crawl
         rows = (Row(None, _summaries(robots, crawlers)),)
     records = robots.records() if robots.has_text else []
     fields = tuple(record for record in records if record.key in OTHER_FIELDS and record.value)
-    return Report(rows, tuple(notices(robots, crawlers)), fields)
+    warnings = (*robots.warnings, *url_warnings(robots, urls), *notices(robots, crawlers))
+    return Report(rows, warnings, fields)
 
 
 class _Judge:

@@ -28,12 +28,7 @@ class Unmet:
     @property
     def message(self) -> str:
         wanted, answer = self.expectation, self.answer
-        if wanted.crawler.obeys == "no":
-            why = answer.group_reason
-        elif answer.verdict is not None:
-            why = answer.verdict.why
-        else:
-            why = f"the site is {answer.access}".replace("-", " ")
+        why = answer.why or f"the site is {answer.access}".replace("-", " ")
         word = "allowed" if wanted.allowed else "blocked"
         return f"{wanted.crawler.name} should be {word} at {wanted.url or 'every URL'}: {why}"
 
@@ -47,7 +42,39 @@ class Unmet:
         }
 
 
-def unmet_in(report: Report, allowed: bool) -> list[Unmet]:
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """A report, and which of `count` expectations were not met."""
+
+    report: Report
+    unmet: tuple[Unmet, ...]
+    count: int
+
+
+def check_expectations(
+    robots: RobotsFile,
+    urls: Sequence[str] = (),
+    crawlers: Sequence[Crawler] = (),
+    *,
+    allowed: bool | None = None,
+    table: Sequence[Expectation] = (),
+) -> Checked:
+    """As `check`. Every answer is expected to be `allowed`, and each row of `table` to hold.
+
+    If there is only a table, the report covers the table's URLs and crawlers.
+    """
+    if table and not urls and allowed is None:
+        urls = tuple(dict.fromkeys(each.url for each in table if each.url))
+        crawlers = crawlers or tuple(dict.fromkeys(each.crawler for each in table))
+    report = check(robots, urls, crawlers)
+    unmet, count = _unmet_in_table(robots, table), len(table)
+    if allowed is not None:
+        unmet += _unmet_in_report(report, allowed)
+        count += sum(len(row.answers) for row in report.rows)
+    return Checked(report, tuple(unmet), count)
+
+
+def _unmet_in_report(report: Report, allowed: bool) -> list[Unmet]:
     """The answers of a report that are not `allowed`, crawler by crawler."""
     urls = [url for url, _ in report.rows]
     return [
@@ -58,7 +85,7 @@ def unmet_in(report: Report, allowed: bool) -> list[Unmet]:
     ]
 
 
-def unmet(robots: RobotsFile, expectations: Sequence[Expectation]) -> list[Unmet]:
+def _unmet_in_table(robots: RobotsFile, expectations: Sequence[Expectation]) -> list[Unmet]:
     """Judge the rows of a table. Each has a URL."""
     failures = []
     for crawler, own in grouped(expectations, lambda each: each.crawler).items():

@@ -1,9 +1,11 @@
-"""Warnings about a file as a whole, each with its cause and the crawlers that it affects."""
+"""Warnings about a file as a whole, and about the URLs that it is asked about."""
 
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from crawlwise.crawlers.catalogue import named
@@ -12,7 +14,11 @@ from crawlwise.robots.decoding import looks_like_html, wide_encoding
 from crawlwise.robots.dialects import REQUIRED_SIZE
 from crawlwise.robots.file import RobotsFile
 from crawlwise.robots.records import BLANK_KEYS, Key, Record
+from crawlwise.robots.spelling import path_of
+from crawlwise.text import shorten
 
+_MOST_URL_WARNINGS = 10
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _DOCUMENTS = {b"{\\rtf": "rich text (RTF)", b"PK\x03\x04": "a Word or ZIP file", b"%PDF-": "a PDF"}
 
 
@@ -23,6 +29,31 @@ def notices(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Iterator[str]:
     for find in (wrong_kind, wide_text, byte_order_mark, oversize):
         if found := find(robots, readers):
             yield found.message
+
+
+def url_warnings(robots: RobotsFile, urls: Sequence[str]) -> list[str]:
+    """For URLs whose form we had to guess, and for those that this file does not apply to."""
+    unclear = (url for url in urls if not (url.startswith("/") or _SCHEME.match(url)))
+    warnings = [
+        f"{url!r} is no URL or path; it is read as {path_of(url)}"
+        for url in islice(unclear, _MOST_URL_WARNINGS)
+    ]
+    if robots.url:
+        own, *others = dict.fromkeys(_origins([robots.url, *filter(_SCHEME.match, urls)]))
+        warnings += (
+            f"{other} is another host, port or scheme than {own}, and has a robots.txt of its own."
+            for other in others[:_MOST_URL_WARNINGS]
+        )
+    return warnings
+
+
+def _origins(urls: Sequence[str]) -> Iterator[str]:
+    """A URL that has no usable origin stands for itself, because `check` only warns about it."""
+    from crawlwise.urls import Origin, without_password
+
+    for url in urls:
+        origin = Origin.find(url)
+        yield origin.url if origin else shorten(without_password(url))
 
 
 class Notice(NamedTuple):

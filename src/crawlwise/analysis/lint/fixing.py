@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from crawlwise.analysis.lint.findings import Finding
 from crawlwise.analysis.lint.linter import lint
-from crawlwise.analysis.lint.safety import edited, is_safe
+from crawlwise.analysis.lint.safety import is_safe
+from crawlwise.robots.editing import replace_lines, require_text
 from crawlwise.robots.file import RobotsFile, parse
 
 _MOST_ROUNDS = 30
@@ -29,7 +30,7 @@ def fix(
     ignore: Iterable[str] = (),
 ) -> Fixed:
     """Apply fixes until none is left. Comments, line ends and untouched bytes stay as they are."""
-    select, ignore = tuple(select), tuple(ignore)
+    robots, select, ignore = require_text(robots), tuple(select), tuple(ignore)
     applied: list[Finding] = []
     findings = lint(robots, select=select, ignore=ignore)
     for _ in range(_MOST_ROUNDS):
@@ -53,7 +54,7 @@ def _round(
         if not fixes or own.keys() & edits.keys():
             continue
         recodes = recode or any(each.recodes for each in fixes)
-        candidate = parse(edited(robots.data, edits | own, recodes))
+        candidate = parse(replace_lines(robots.data, edits | own, recodes))
         if candidate.data == current.data:
             continue
         if not unsafe and not is_safe(current, candidate):

@@ -9,8 +9,9 @@ import crawlwise.analysis.lint.rules  # noqa: F401
 from crawlwise.analysis.lint.findings import Finding, Problem, Severity
 from crawlwise.analysis.lint.linted_file import LintedFile
 from crawlwise.analysis.lint.registry import REGISTERED, LintRule
-from crawlwise.analysis.lint.safety import edited, is_safe
+from crawlwise.analysis.lint.safety import is_safe
 from crawlwise.errors import UnknownNameError
+from crawlwise.robots.editing import replace_lines, require_text
 from crawlwise.robots.file import RobotsFile, parse
 
 _PROVE_UP_TO = 8192
@@ -47,6 +48,7 @@ def lint(
 ) -> list[Finding]:
     """The findings in order of line. Each cause gives one, however many lines repeat it."""
     wanted = (codes_of(select) or set(REGISTERED)) - codes_of(ignore)
+    robots = require_text(robots)
     file = LintedFile(robots)
     muted = _muted(robots.lines)
     findings = []
@@ -107,5 +109,5 @@ def _proved(finding: Finding, robots: RobotsFile) -> Finding:
     if finding.fixable != "safe" or len(robots.data) > _PROVE_UP_TO:
         return finding
     edits = {line: text for fix in finding.fixes for line, text in fix.edits.items()}
-    mended = parse(edited(robots.data, edits, any(fix.recodes for fix in finding.fixes)))
+    mended = parse(replace_lines(robots.data, edits, any(fix.recodes for fix in finding.fixes)))
     return finding if is_safe(robots, mended) else finding.as_unsafe()

@@ -1,33 +1,12 @@
-"""Editing a file's lines, and proving that an edit is safe."""
+"""Proving that an edit is safe."""
 
 from __future__ import annotations
-
-import codecs
-import re
-from collections.abc import Mapping, Sequence
 
 from crawlwise.analysis.diff import UNNAMED, diff, named_in
 from crawlwise.analysis.equivalence.compare import Result, compare
 from crawlwise.crawlers import catalogue
-from crawlwise.robots.decoding import as_bytes, sniffing, wide_encoding
 from crawlwise.robots.dialects import DIALECTS, RFC_9309
 from crawlwise.robots.file import RobotsFile
-
-
-def edited(data: bytes, edits: Mapping[int, Sequence[str]], recode: bool = False) -> bytes:
-    parts = [*re.split(r"(\r\n|\r|\n)", sniffing(data)), ""]
-    usual = parts[1] or "\n"
-    text = "".join(
-        (end or usual).join(edits[number]) + end * bool(edits[number])
-        if number in edits
-        else line + end
-        for number, (line, end) in enumerate(zip(parts[::2], parts[1::2], strict=True), 1)
-    )
-    if recode:
-        return as_bytes(text)
-    if codec := wide_encoding(data):
-        return ("\ufeff" * data.startswith("\ufeff".encode(codec)) + text).encode(codec, "replace")
-    return codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8) + as_bytes(text)
 
 
 def is_safe(old: RobotsFile, new: RobotsFile) -> bool:

@@ -60,7 +60,7 @@ class Cluster:
 
 @contextmanager
 def cluster(address: str, memory_mb: int) -> Iterator[Cluster]:
-    with needs_extra("dask", "--scheduler"):
+    with needs_extra("dask", "An audit on a cluster"):
         from distributed import Client, KilledWorker
 
     try:

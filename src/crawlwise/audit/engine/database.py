@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MEMORY_MB = 400
+LEAST_MEMORY_MB = 200
 _MB_PER_THREAD = 100
 
 Row = tuple[Any, ...]
@@ -130,7 +131,7 @@ def database(memory_mb: int = MEMORY_MB, threads: int | None = None) -> Iterator
             except duckdb.OutOfMemoryException as error:
                 raise InputError(
                     f"These logs need more than {memory_mb} MB of memory, or more room in "
-                    f"{tempfile.gettempdir()}. Raise --memory, or set TMPDIR to a larger disk."
+                    f"{tempfile.gettempdir()}. Raise `memory_mb`, or set TMPDIR to a larger disk."
                 ) from error
             except duckdb.IOException as error:
                 raise InputError(

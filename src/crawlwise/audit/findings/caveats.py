@@ -15,6 +15,10 @@ from crawlwise.dates import iso
 from crawlwise.net.verify.verifier import PROXY_HINT
 from crawlwise.text import listing, plural
 
+NO_ROBOTS = "No robots.txt was given, so neither Disallow nor Crawl-delay was checked."
+VERSIONS_HINT = "If it changed, give each version with its date, or read the versions from git."
+HOSTS_HINT = "If they do not, name the hosts that it applies to."
+
 
 def of_reading(pieces: Sequence[Piece], loads: Sequence[Ingested], lines: Lines) -> Iterator[str]:
     for piece, loaded in zip(pieces, loads, strict=True):
@@ -50,20 +54,17 @@ def of_analysis(seen: Overview, context: Context) -> Iterator[str]:
 
 def _of_robots(seen: Overview, context: Context) -> Iterator[str]:
     if not context.versions:
-        yield "Without --robots, neither Disallow nor Crawl-delay was checked."
+        yield NO_ROBOTS
         return
     first = context.versions[0]
     if first.since == ALWAYS and len(context.versions) == 1:
-        yield (
-            f"This assumes that {first.name} was in force for the whole log. If it changed, pass "
-            "--robots DATE=FILE for each version, or --git-history."
-        )
+        yield f"This assumes that {first.name} was in force for the whole log. {VERSIONS_HINT}"
     elif seen.first < first.since:
         yield f"Requests before {iso(first.since)} are not judged: no robots.txt is known for them."
     if context.hosts and not seen.hosts:
-        yield "These logs name no hosts, so --host has no effect."
+        yield "These logs name no hosts, so `hosts` has no effect."
     elif context.hosts and len(seen.hosts) > len(context.hosts):
         yield f"Only requests to {listing(context.hosts)} are held to robots.txt."
     elif not context.hosts and len(seen.hosts) > 1:
         hosts = listing(sorted(seen.hosts, key=lambda host: (-seen.hosts[host], host)), 3)
-        yield f"This assumes that {hosts} share one robots.txt. If not, name its hosts with --host."
+        yield f"This assumes that {hosts} share one robots.txt. {HOSTS_HINT}"

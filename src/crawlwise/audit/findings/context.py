@@ -12,11 +12,12 @@ from crawlwise.audit.engine.local import Engine
 from crawlwise.audit.engine.shard import Overview
 from crawlwise.audit.findings.browsers import blocks, browsers_at, worth_looking_up
 from crawlwise.audit.history import Version
-from crawlwise.crawlers.identity_report import Standing
 from crawlwise.errors import UnknownNameError
 from crawlwise.net.verify.owners import Owner
 from crawlwise.net.verify.ranges import AddressSet, RangeList, parse_address
+from crawlwise.net.verify.results import Standing
 from crawlwise.net.verify.verifier import Claim, Evidence, Verifier
+from crawlwise.urls import hostname_of
 
 BROWSER_LOOKUPS = 2000
 _CROWD = 5
@@ -72,7 +73,9 @@ def _hosts(seen: Overview, versions: Sequence[Version], named: Sequence[str]) ->
     """The hosts that were named, or else the site that robots.txt came from, if it is logged."""
     if not named:
         return tuple(sorted({v.host for v in versions if v.host and v.host in seen.hosts}))
-    hosts = tuple(host.lower() for host in named)
+    hosts = tuple(
+        host.lower() if host.isascii() else hostname_of(f"http://{host}") or host for host in named
+    )
     for host in hosts:
         if seen.hosts and host not in seen.hosts:
             raise UnknownNameError.among("host", host, seen.hosts, "It is not in these logs.")

@@ -13,8 +13,8 @@ from crawlwise.audit.findings.disallow import find_breaches
 from crawlwise.audit.findings.pace import find_paces
 from crawlwise.audit.findings.periods import Period, periods
 from crawlwise.audit.report import TOP_ADDRESSES, Count, CrawlerReport, Disallow
-from crawlwise.crawlers.identity_report import Standing
 from crawlwise.dates import iso
+from crawlwise.net.verify.results import Standing
 
 TOP_PATHS = 10
 

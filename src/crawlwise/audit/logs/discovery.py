@@ -13,7 +13,7 @@ from crawlwise.audit.logs import unpacking
 from crawlwise.audit.logs.detection import detect
 from crawlwise.audit.logs.formats import COMBINED, LogFormat
 from crawlwise.errors import InputError
-from crawlwise.sources.decode import STDIN, Source, name_of
+from crawlwise.sources.files import NUL_ADVICE, STDIN, Source, name_of
 from crawlwise.text import printable, shorten
 
 PIECE_BYTES = 64 * 1024 * 1024
@@ -30,15 +30,16 @@ class Piece:
     format: LogFormat
     size: int
     start: int | None = None
+    encoding: str | None = None
 
     def chunks(self) -> Iterator[bytes]:
         if self.start is None:
-            return unpacking.chunks(self.path)
+            return unpacking.chunks(self.path, encoding=self.encoding)
         return unpacking.chunks_between(self.path, self.start, self.start + self.size)
 
 
 def find_pieces(
-    sources: Iterable[Source], given: LogFormat | None, spool: Path
+    sources: Iterable[Source], given: LogFormat | None, spool: Path, encoding: str | None = None
 ) -> tuple[list[Piece], list[str]]:
     """The pieces of all `sources`, and warnings. A pipe is first copied into the folder `spool`."""
     pieces: list[Piece] = []
@@ -53,7 +54,7 @@ def find_pieces(
                 continue
             seen.add(path.resolve())
             try:
-                pieces += _pieces_of(name, path.resolve(), given)
+                pieces += _pieces_of(name, path.resolve(), given, encoding)
             except InputError as error:
                 refusals.append(error)
         # A log folder also holds error logs, which are no reason to stop.
@@ -89,29 +90,31 @@ def _on_disk(source: Source, spool: Path) -> Path:
     return Path(copy.name)
 
 
-def _pieces_of(name: str, path: Path, given: LogFormat | None) -> list[Piece]:
-    lines = _head(name, path)
+def _pieces_of(name: str, path: Path, given: LogFormat | None, encoding: str | None) -> list[Piece]:
+    lines = _head(name, path, encoding)
     if not (size := path.stat().st_size):
         return []
     try:
         format = given or (detect(lines) if lines else COMBINED)
     except InputError as error:
         raise InputError(f"{name} cannot be read: {error}.") from error
+    if format is None and "\\x00" in lines[0]:
+        raise InputError(f"{name} is not a text file, or is not UTF-8. {NUL_ADVICE}")
     if format is None:
         raise InputError(
-            f"{name} is not in a known log format; describe it with --log-format. "
+            f"{name} is not in a known log format; describe it with `log_format`. "
             f"Its first line is: {shorten(printable(lines[0][:300]), 300)}"
         )
     # A W3C log may declare other fields at any line, so it is read from its start.
-    if format.syntax == "w3c" or not unpacking.is_plain(path):
-        return [Piece(name, path, format, size)]
+    if format.syntax == "w3c" or not unpacking.is_plain(path, encoding):
+        return [Piece(name, path, format, size, encoding=encoding)]
     starts = range(0, size, PIECE_BYTES)
     return [Piece(name, path, format, min(PIECE_BYTES, size - start), start) for start in starts]
 
 
-def _head(name: str, path: Path) -> list[str]:
+def _head(name: str, path: Path, encoding: str | None) -> list[str]:
     try:
-        head = next(unpacking.chunks(path, _HEAD_BYTES), b"")
+        head = next(unpacking.chunks(path, _HEAD_BYTES, encoding), b"")
     except unpacking.DamagedFileError as error:
         raise InputError(f"{name} is a damaged compressed file ({error}).") from error
     except OSError as error:

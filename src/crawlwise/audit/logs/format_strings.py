@@ -10,6 +10,8 @@ from crawlwise.errors import InputError
 from crawlwise.text import listing
 
 LENGTH_LIMIT = 4096
+CUSTOM = "--log-format"
+"""The name of such a format in a report. Programs read it from the JSON, so it cannot change."""
 
 # For each field, the variables and directives that hold it, the best first.
 _SOURCES = {
@@ -57,9 +59,9 @@ _ESCAPES = {"t": "\t", '"': '"', "'": "'", "\\": "\\", "n": ""}
 def from_string(text: str) -> LogFormat:
     """The format that `text` describes. It may be a whole directive, pasted from a server."""
     if len(text) > LENGTH_LIMIT:
-        raise InputError(f"--log-format is longer than the limit of {LENGTH_LIMIT:,} characters.")
+        raise InputError(f"`log_format` is longer than the limit of {LENGTH_LIMIT:,} characters.")
     if bad := re.search("[\0\ud800-\udfff]", text):
-        raise InputError(f"--log-format holds a byte that is not text, at place {bad.end()}.")
+        raise InputError(f"`log_format` holds a byte that is not text, at place {bad.end()}.")
     text = re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[0]), _unwrapped(text))
     parts = list(_parts(text))
     names = [name for _, name in parts if name]
@@ -70,7 +72,7 @@ def from_string(text: str) -> LogFormat:
     if "time" not in chosen and (clock := next(filter(_is_clock, names), None)):
         chosen["time"] = clock
     if missing := [what for what, fields in _NEEDED.items() if not fields & chosen.keys()]:
-        raise InputError(f"--log-format lacks {listing(missing)}, which the audit needs.")
+        raise InputError(f"`log_format` lacks {listing(missing)}, which the audit needs.")
     return _compile(parts, chosen, json=text.lstrip().startswith("{"))
 
 
@@ -139,7 +141,7 @@ def _compile(parts: list[tuple[str, str]], chosen: dict[str, str], *, json: bool
     value = {field: _unquoted(f"found['{field}']", json=json) for field in groups}
     if "request" in value:
         steps.append(f"string_split({value['request']}, ' ') AS request")
-    return LogFormat("--log-format", tuple(steps), _fields(value, chosen["time"]))
+    return LogFormat(CUSTOM, tuple(steps), _fields(value, chosen["time"]))
 
 
 def _escaped(text: str) -> str:
@@ -174,7 +176,7 @@ def _strptime(clock: str) -> str:
     codes = set(re.findall("%(.?)", pattern))
     if not set("dHMS") <= codes <= set("aAbBdHmMSyYz"):
         raise InputError(
-            f"--log-format: the time in {clock} cannot be read. It needs the date and the second "
+            f"`log_format`: the time in {clock} cannot be read. It needs the date and the second "
             "in one directive, such as %{%F %T %z}t."
         )
     return pattern

@@ -17,8 +17,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from crawlwise.charsets import marked_encoding
 from crawlwise.errors import InputError, needs_extra
-from crawlwise.robots.decoding import wide_encoding
 
 CHUNK_BYTES = 16 * 1024 * 1024
 LINE_LIMIT = 256 * 1024
@@ -34,19 +34,19 @@ class DamagedFileError(InputError):
     """A compressed file ends early or is corrupt. The lines before the damage were given."""
 
 
-def is_plain(path: Path) -> bool:
+def is_plain(path: Path, encoding: str | None = None) -> bool:
     """Whether the file is bare lines of UTF-8, and so can be read from any offset."""
     with path.open("rb") as file:
         head = file.read(_BLOCK_BYTES)
-    return not _unpacker(head) and not wide_encoding(head) and b"\n" in head
+    return not _unpacker(head) and not _other_than_utf8(head, encoding) and b"\n" in head
 
 
-def chunks(path: Path, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+def chunks(path: Path, size: int = CHUNK_BYTES, encoding: str | None = None) -> Iterator[bytes]:
     """All of a file, whatever its compression, encoding and line ends."""
     with path.open("rb") as file:
         unpack = _unpacker(file.read(8))
         file.seek(0)
-        yield from _whole_lines(_as_utf8(unpack(file) if unpack else _blocks(file)), size)
+        yield from _whole_lines(_as_utf8(unpack(file) if unpack else _blocks(file), encoding), size)
 
 
 def chunks_between(path: Path, start: int, stop: int) -> Iterator[bytes]:
@@ -136,11 +136,17 @@ def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
     return _unpacked(zstd.ZstdFile(file), zstd.ZstdError)
 
 
-def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Recode UTF-16 and UTF-32, and the line ends of a file that has only carriage returns."""
+def _other_than_utf8(head: bytes, named: str | None) -> str | None:
+    """A log is never guessed to be Windows-1252: its stray bytes are those that a client sent."""
+    encoding = marked_encoding(head) or named
+    return None if encoding == "utf-8" else encoding
+
+
+def _as_utf8(blocks: Iterator[bytes], named: str | None) -> Iterator[bytes]:
+    """Convert another encoding, and the line ends of a file that has only carriage returns."""
     head = next(blocks, b"")
     blocks = chain([head], blocks)
-    if encoding := wide_encoding(head):
+    if encoding := _other_than_utf8(head, named):
         blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
     if b"\n" not in head and b"\r" in head[:-2]:
         blocks = (block.replace(b"\r", b"\n") for block in blocks)

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from crawlwise.audit.report import GAP_EDGES, Pace, Report
-from crawlwise.dates import iso, parse_date
+from crawlwise.dates import iso, to_seconds
 
 SERIES = 7
 _TICKS = 6
@@ -45,7 +45,7 @@ def timeline(report: Report) -> Chart | None:
         return None
     step = report.timeline_step_seconds
     seen = sorted({stamp for _, hits in series for stamp in hits})
-    first, last = (int(parse_date(stamp, "timeline")) for stamp in (seen[0], seen[-1]))
+    first, last = (int(to_seconds(stamp, "timeline")) for stamp in (seen[0], seen[-1]))
     stamps = [iso(time) for time in range(first, last + 1, step)]
     labels = [stamp[:10] if step >= 86_400 else f"{stamp[5:10]} {stamp[11:16]}" for stamp in stamps]
     peak = max(sum(hits[stamp] for _, hits in series) for stamp in stamps)

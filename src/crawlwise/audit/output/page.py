@@ -5,11 +5,10 @@ from __future__ import annotations
 import base64
 import hashlib
 
-import jinja2
-
 from crawlwise.audit.output import charts
 from crawlwise.audit.report import PaceVerdict, Report
-from crawlwise.text import format_seconds, format_size, printable
+from crawlwise.templating import templates_of
+from crawlwise.text import format_seconds, format_size
 
 MOST_ROWS = 500
 MOST_DETAILS = 50
@@ -17,14 +16,7 @@ MOST_GAP_CHARTS = 24
 
 
 def render(report: Report) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_shown,
-    )
+    environment = templates_of(__package__)
     environment.filters.update(
         size=format_size, seconds=format_seconds, n="{:,}".format, time=_time
     )
@@ -45,11 +37,6 @@ def render(report: Report) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def _shown(value: object) -> object:
-    """Control characters become escapes, except in the page's own markup and in line ends."""
-    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
 
 
 def _time(stamp: str) -> str:

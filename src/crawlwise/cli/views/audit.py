@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from crawlwise.audit.report import Breach, CrawlerReport, PaceVerdict, Report
 from crawlwise.cli.output import print_csv
 from crawlwise.cli.views.style import say
-from crawlwise.crawlers.identity_report import Standing
+from crawlwise.net.verify.results import Standing
 from crawlwise.text import format_seconds, format_size, plural, printable, shorten
 
 T = TypeVar("T")

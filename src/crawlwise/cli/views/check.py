@@ -12,7 +12,6 @@ from crawlwise.cli.views.style import say
 from crawlwise.crawlers.catalogue import named
 from crawlwise.crawlers.delay import DelayStatus, pages_a_day
 from crawlwise.crawlers.facts import Grade
-from crawlwise.robots.verdict import REASON_WORDS
 from crawlwise.text import grouped, listing, plural, shorten
 
 T = TypeVar("T")
@@ -67,12 +66,9 @@ def _show_answers(answers: Sequence[Answer], most: int | None) -> None:
 
 
 def _outcome(answer: Answer) -> tuple[bool | Access, str]:
-    if answer.crawler.obeys == "no":
-        return (Access.OPEN if answer.access else True), answer.group_reason
-    if answer.verdict is not None:
-        return answer.verdict.allowed, answer.verdict.why
-    overruled = answer.rules.overruled
-    return answer.access or Access.OPEN, REASON_WORDS[overruled] if overruled else ""
+    if answer.access is None:
+        return bool(answer.allowed), answer.why
+    return Access.OPEN if answer.allowed else answer.access, answer.why
 
 
 def _names(answers: Sequence[Answer], notes: Sequence[str], most: int | None) -> str:

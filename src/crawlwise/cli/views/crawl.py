@@ -8,27 +8,26 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self, TextIO
+from typing import Self
 
 from rich.live import Live
 
 from crawlwise.cli.output import Exit, Format, console, note, warn
 from crawlwise.crawl.job import Crawl
-from crawlwise.crawl.records import NO_ANSWER, Kind, Progress, Reason, Record
+from crawlwise.crawl.records import Kind, Progress, Reason, Record
+from crawlwise.saving import GrowingFile
 from crawlwise.text import listing, plural, printable
 
 LISTED = 20
 _FIRST_LINE_AFTER, _LINE_EVERY = 1.0, 10.0
-_UNSETTLED = NO_ANSWER | {Reason.TRY_LATER}
 
 
 class View:
     def __init__(self, format: Format, output: Path | None, state: Path | None) -> None:
         self._format = format
-        self._output = output
+        self._file = GrowingFile(output) if output else None
         self._state = state
         self._stack = ExitStack()
-        self._file: TextIO = sys.stdout
         self._live: Live | None = None
         self._next_line = time.monotonic() + _FIRST_LINE_AFTER
         self._progress = Progress(requested=0, waiting=0, reasons={})
@@ -37,11 +36,11 @@ class View:
         self._first_lost: list[Record] = []
 
     def __enter__(self) -> Self:
-        if self._output:
-            self._file = self._stack.enter_context(self._output.open("a", encoding="utf-8"))
+        if self._file:
+            self._stack.callback(self._file.close)
         screen = console(stderr=True)
         # Where records scroll past on the same screen, a line that redraws would garble them.
-        if screen.is_interactive and not self._file.isatty():
+        if screen.is_interactive and (self._file or not sys.stdout.isatty()):
             live = Live(console=screen, transient=True, auto_refresh=False, redirect_stdout=False)
             self._live = self._stack.enter_context(live)
         return self
@@ -53,11 +52,12 @@ class View:
 
     def show(self, record: Record) -> None:
         line = json.dumps(record.to_json()) if self._format is Format.JSON else _as_text(record)
-        if not self._shown and self._output and self._output.is_file():
-            self._file.truncate(0)  # Only now, so that a refused command leaves an old file whole.
-        # One write, flushed: the crawl notes the record as delivered as soon as this returns.
-        self._file.write(f"{line}\n")
-        self._file.flush()
+        # The crawl counts the record as delivered once this returns, so it is flushed at once.
+        if self._file:
+            self._file.write(f"{line}\n".encode())
+        else:
+            sys.stdout.write(f"{line}\n")
+            sys.stdout.flush()
         self._shown += 1
         if record.reason is Reason.DISALLOWED:
             self._lost[record.kind] += 1
@@ -91,8 +91,7 @@ class View:
             self._list_losses(crawl.as_crawler.name if crawl.as_crawler else crawl.agent)
             if Reason.DISALLOWED in reasons:
                 return Exit.FINDINGS
-        unreached = Reason.FETCHED not in reasons and not _UNSETTLED.isdisjoint(reasons)
-        return Exit.UNDECIDED if unreached else Exit.FINE
+        return Exit.UNDECIDED if progress.reached_nothing else Exit.FINE
 
     def _how_to_resume(self, action: str) -> str:
         if self._state:

@@ -19,7 +19,7 @@ from crawlwise.net.http.connections import Connections
 from crawlwise.net.http.exchange import Exchange, Fault
 from crawlwise.net.http.stopwatch import Stopwatch
 from crawlwise.net.steps import Step, Steps, arun, run
-from crawlwise.urls import web_url
+from crawlwise.urls import origin_of, web_url
 
 __all__ = ["USER_AGENT", "Fault", "Fetched", "Hop", "afetch", "fetch"]
 
@@ -159,7 +159,7 @@ def fetching(
         if len(hops) > max_redirects:
             error = f"more than {max_redirects} redirects"
             return result(hops=tuple(hops), fault=Fault.TOO_MANY_REDIRECTS, error=error)
-        if (following.scheme, following.netloc) != (target.scheme, target.netloc):
+        if origin_of(str(following)) != origin_of(here):
             for name in _CREDENTIALS:
                 fields.pop(name, None)
         target = following

@@ -19,7 +19,7 @@ from crawlwise.net.policy.queues import Queues
 from crawlwise.net.policy.store import Store
 from crawlwise.net.policy.terms import Terms, TermsReader
 from crawlwise.net.steps import Steps
-from crawlwise.urls import Origin, origin_of
+from crawlwise.urls import Origin
 
 MAX_TEXT = 32 * 2**20
 _POLL = 0.05
@@ -122,7 +122,7 @@ class RobotsCache:
 
     def _fetch(self, origin: Origin, route: Route, old: Copy | None) -> Steps[Fetched]:
         def pace(url: str) -> tuple[str, float]:
-            hop = origin_of(url)
+            hop = Origin.of(url)
             return hop.host, self.delay(hop)
 
         url = f"{origin.url}/robots.txt"

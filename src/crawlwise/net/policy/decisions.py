@@ -20,7 +20,7 @@ from crawlwise.net.policy.refusals import (
 from crawlwise.net.policy.terms import Terms
 from crawlwise.net.steps import Step, Steps
 from crawlwise.text import printable, shorten
-from crawlwise.urls import as_served, origin_of
+from crawlwise.urls import Origin, as_served, without_password
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,14 +46,14 @@ class Decisions:
 
         Such a request needs no `acquire`, and no `record` unless its status is in SLOW_DOWN.
         """
-        origin = origin_of(url)
+        origin = Origin.of(url)
         terms = self.cache.fresh(origin)
         if terms is None or terms.delay or terms.skipped or not terms.available:
             return False
         return self.cache.store.is_idle(origin.host) and terms.rules.allows(as_served(url))
 
     def acquire(self, url: str, route: Route, hold: bool, pace_only: bool = False) -> Steps[None]:
-        origin = origin_of(url)
+        origin = Origin.of(url)
         terms = self.cache.fresh(origin) or (yield from self.cache.refresh(origin, route))
         url = as_served(url)
         if not (pace_only or self.pace_only or (terms.available and terms.rules.allows(url))):
@@ -76,7 +76,7 @@ class Decisions:
         self, url: str, status: int, headers: Mapping[Any, Any] | None, lag: float | None = None
     ) -> Steps[None]:
         """`lag` is how long ago the request was sent, if that is known."""
-        origin = origin_of(url)
+        origin = Origin.of(url)
         return self.pacer.note(origin.host, self.cache.delay(origin), status, headers or {}, lag)
 
     def send(self, url: str, route: Route, sending: Step, watch: Stopwatch) -> Steps[Any]:
@@ -97,7 +97,7 @@ class Decisions:
         return response
 
     def ready_at(self, url: str) -> float:
-        origin = origin_of(url)
+        origin = Origin.of(url)
         wait = self.pacer.wait(origin.host)
         ready = self.clock.now() + wait
         terms = self.cache.fresh(origin)
@@ -117,6 +117,4 @@ def _refusal(url: str, terms: Terms) -> RefusedError:
 
 
 def _shown(url: str) -> str:
-    scheme, _, rest = url.partition("//")
-    authority, slash, path = rest.partition("/")
-    return printable(shorten(f"{scheme}//{authority.rpartition('@')[2]}{slash}{path}", 200))
+    return printable(shorten(without_password(url), 200))

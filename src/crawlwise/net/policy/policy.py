@@ -24,7 +24,7 @@ from crawlwise.net.steps import Closing, Steps, arun, run
 from crawlwise.robots.file import RobotsFile, parse
 from crawlwise.robots.names import product_token
 from crawlwise.robots.rules import Rules
-from crawlwise.urls import origin_of
+from crawlwise.urls import Origin, origin_of
 
 _log = logging.getLogger("crawlwise")
 
@@ -89,7 +89,7 @@ class Policy(Closing):
             token=token,
             bounds=Bounds.of(min_delay, max_delay, over_max),
             rules=rules,
-            drafts={origin_of(url).url: file for url, file in (drafts or {}).items()},
+            drafts={origin_of(url): file for url, file in (drafts or {}).items()},
             report=lru_cache(max_hosts)(report),  # each message once
         )
         self._decisions = Decisions(
@@ -132,10 +132,10 @@ class Policy(Closing):
 
     def terms(self, url: str) -> Terms:
         """The file, rules and delay in force for the site of `url`, fetched if need be."""
-        return run(self._decisions.cache.refresh(origin_of(str(url)), self._route))
+        return run(self._decisions.cache.refresh(Origin.of(str(url)), self._route))
 
     async def aterms(self, url: str) -> Terms:
-        return await arun(self._decisions.cache.refresh(origin_of(str(url)), self._route))
+        return await arun(self._decisions.cache.refresh(Origin.of(str(url)), self._route))
 
     def fetch(self, url: str, **limits: Unpack[Limits]) -> Fetched:
         """GET `url` within bounds, checking and pacing each hop. A refused hop raises."""

@@ -12,7 +12,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
@@ -21,6 +20,7 @@ from crawlwise.errors import InputError
 from crawlwise.net.http.fetch import fetch
 from crawlwise.net.verify.ranges import LIST_LIMIT, AddressSet, RangeList, parse_ranges
 from crawlwise.net.verify.reverse_dns import ReverseNames
+from crawlwise.saving import write_file
 
 VERSION = 1
 FRESH_SECONDS = 24 * 3600
@@ -91,8 +91,7 @@ def _read(key: str) -> Any:
 
 def _write(key: str, data: dict[str, object]) -> None:
     path = _path(key)
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
-            json.dump({"version": VERSION, **data}, file)
-        Path(file.name).replace(path)
+    with suppress(OSError, InputError):
+        # Only the user may read the folder, since it holds addresses from their logs.
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_file(path, json.dumps({"version": VERSION, **data}).encode())

@@ -50,14 +50,14 @@ def proxy_owner(address: Address | None, trusted: AddressSet) -> str | None:
     return "a trusted proxy" if address in trusted else None
 
 
-def trusted_proxies(values: Iterable[str]) -> AddressSet:
+def proxy_networks(values: Iterable[str]) -> AddressSet:
     """The set that some addresses, networks and names of known proxies make."""
     words = [word.lower() for value in values for word in value.replace(",", " ").split()]
     try:
         return AddressSet(each for word in words for each in _NETWORKS.get(word, word).split())
     except ValueError as error:
         raise InputError(
-            f"--trusted-proxy takes an address, a network, or {', '.join(_NETWORKS)}: {error}."
+            f"`trusted_proxies` takes an address, a network, or {', '.join(_NETWORKS)}: {error}."
         ) from error
 
 

@@ -82,6 +82,8 @@ class RangeList:
     source: str
     addresses: AddressSet
     obtained: float | None
+    warnings: tuple[str, ...] = ()
+    """From reading the file."""
 
 
 def parse_ranges(text: str, name: str) -> AddressSet:

@@ -41,7 +41,7 @@ def parse_server(text: str) -> tuple[str, int]:
     has_port = text.count(":") == 1 or "]:" in text
     address, port = parse_address(text), text.rpartition(":")[2] if has_port else "53"
     if address is None or not 0 < int(port) < 2**16:
-        raise InputError(f"--dns takes a server's address, such as 192.0.2.1:53, not {text!r}.")
+        raise InputError(f"`dns` takes a server's address, such as 192.0.2.1:53, not {text!r}.")
     return str(address), int(port)
 
 

@@ -6,26 +6,34 @@ request fake only if it was obtained close to that request in time.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from crawlwise.crawlers.catalogue import crawler as find_crawler
 from crawlwise.crawlers.catalogue import crawlers
-from crawlwise.crawlers.identity import Identity
-from crawlwise.crawlers.identity_report import Standing, Verification
+from crawlwise.crawlers.identity import Identity, identify
+from crawlwise.dates import Moment, to_seconds
+from crawlwise.errors import InputError, UnknownNameError
 from crawlwise.net.verify import disk_cache
 from crawlwise.net.verify.crawler_lists import CrawlerLists
 from crawlwise.net.verify.owners import Owner, acts_for_people, owner_by_list, owner_by_name
 from crawlwise.net.verify.proxies import CDN_DOMAINS, proxy_owner
 from crawlwise.net.verify.ranges import Address, AddressSet, RangeList, parse_address
+from crawlwise.net.verify.results import Standing, Verification
 from crawlwise.net.verify.reverse_dns import ReverseDns, ReverseNames, is_under
 
 PROOF_SECONDS = 30 * 24 * 3600
 DNS_SECONDS = 60.0
 PROXY_HINT = (
     "Log the client's own address (nginx's real_ip module, Apache's mod_remoteip), or log "
-    "X-Forwarded-For and pass --trusted-proxy to the audit."
+    "X-Forwarded-For and tell the audit which proxy to trust."
 )
+UNDATED_HINT = "Give the day on which you obtained it."
+
+Ranges = Mapping[str, RangeList] | Iterable[tuple[str, RangeList]]
+"""Address lists by the name of their crawler. Pairs allow several lists for one crawler."""
 
 
 class Claim(NamedTuple):
@@ -44,15 +52,45 @@ class Evidence:
     windows: tuple[tuple[float, float], ...] = ()
     proxy: str | None = None
 
-    def standing(self, time: float) -> Standing:
-        """The answer for a request made at `time`, in seconds since 1970."""
-        proven = any(start <= time <= end for start, end in self.windows)
+    def standing(self, when: float) -> Standing:
+        """The answer for a request made at `when`, in seconds since 1970."""
+        proven = any(start <= when <= end for start, end in self.windows)
         return Standing.FAKE if proven else self.usual
 
-    def why(self, time: float) -> str:
-        if self.standing(time) is Standing.UNLISTED:
+    def why(self, when: float) -> str:
+        if self.standing(when) is Standing.UNLISTED:
             return f"{self.reason}, but that is not known to be from within 30 days of the request"
         return self.reason
+
+
+def verify_address(
+    user_agent: str,
+    address: str | Address,
+    *,
+    when: Moment | None = None,
+    ranges: Ranges = (),
+    offline: bool = False,
+    download: bool = True,
+    dns: str | None = None,
+) -> Verification:
+    """Whether a request from `address` really came from the crawler that `user_agent` names.
+
+    The call may wait for a download and for DNS. What it cannot check is "unknown", with a warning.
+
+    Args:
+        when: The time of the request. The default is now.
+        ranges: Lists from `read_range_list`, to use in place of downloads.
+        offline: Use no network, only `ranges` and the cache.
+        download: False asks DNS but downloads no list.
+        dns: The address and port of a DNS server to ask in place of the system's.
+    """
+    parsed = parse_address(str(address))
+    if parsed is None:
+        raise InputError(f"`address` takes an IPv4 or IPv6 address, not {address!r}.")
+    seconds = time.time() if when is None else to_seconds(when, "when")
+    verifier = Verifier(ranges, offline=offline, download=download, resolver=ReverseDns(dns))
+    verification = verifier.verify(identify(user_agent), parsed, seconds)
+    return replace(verification, warnings=tuple(verifier.warnings))
 
 
 class Verifier:
@@ -60,22 +98,24 @@ class Verifier:
 
     def __init__(
         self,
-        ranges: Iterable[tuple[str, RangeList]] = (),
+        ranges: Ranges = (),
         *,
         offline: bool = False,
         download: bool = True,
         resolver: ReverseDns | None = None,
         trusted: AddressSet | None = None,
     ) -> None:
+        self.warnings: list[str] = []
         self.trusted = trusted or AddressSet()
         self._crawlers = {crawler.name.lower(): crawler for crawler in crawlers()}
-        self._lists = CrawlerLists(ranges, crawlers(), download=download and not offline)
+        pairs = ranges.items() if isinstance(ranges, Mapping) else ranges
+        given = [self._accept(*pair) for pair in pairs]
+        self._lists = CrawlerLists(given, crawlers(), download=download and not offline)
         self._resolver = resolver or ReverseDns()
         self.offline = offline
         self._domains = (*sorted({d for c in crawlers() for d in c.reverse_dns}), *CDN_DOMAINS)
         self._cache_key = repr((self._resolver.server, self._domains))
         self._answers = disk_cache.kept_answers(self._cache_key)
-        self.warnings: list[str] = []
 
     @property
     def verifiable(self) -> frozenset[str]:
@@ -121,7 +161,7 @@ class Verifier:
         owners = ((text, owner_by_name(each, crawlers())) for text, each in answers if each)
         return {text: owner for text, owner in owners if owner}
 
-    def verify(self, identity: Identity | None, address: Address, time: float) -> Verification:
+    def verify(self, identity: Identity | None, address: Address, when: float) -> Verification:
         """The answer for one request. For a browser's, it tells whose address it came from."""
         text = str(address)
         if identity is None:
@@ -133,7 +173,25 @@ class Verifier:
         (evidence,) = self.check([Claim(identity.name, text)]).values()
         if evidence.proxy:
             self.warnings.append(PROXY_HINT)
-        return Verification(text, evidence.standing(time), evidence.why(time), identity.name)
+        return Verification(text, evidence.standing(when), evidence.why(when), identity.name)
+
+    def _accept(self, name: str, given: RangeList) -> tuple[str, RangeList]:
+        """The user's list under the catalogue's spelling of `name`. Doubts become warnings."""
+        if not isinstance(given, RangeList):
+            raise InputError(f"`ranges` takes the results of read_range_list(), not {given!r}.")
+        self.warnings += given.warnings
+        if given.obtained is None:
+            self.warnings.append(
+                f"{given.source} has no date, so it can verify an address but not prove one fake. "
+                + UNDATED_HINT
+            )
+        try:
+            name = find_crawler(name).name
+        except UnknownNameError as error:
+            self.warnings.append(
+                f"{given.source} applies only to a bot of exactly that name. {error}"
+            )
+        return name, given
 
     def _has_a_method(self, name: str) -> bool:
         return bool(self._lists.urls(name) or self._suffixes(name))
@@ -151,7 +209,7 @@ class Verifier:
         answers = {} if self.offline else self._resolver.look_up(wanted, self._domains, DNS_SECONDS)
         self._answers.update((str(address), answer) for address, answer in answers.items())
         if missed := len(wanted) - len(answers):
-            why = "--offline" if self.offline else "no answer in time"
+            why = "offline" if self.offline else "no answer in time"
             self.warnings.append(
                 f"Not checked by DNS ({why}): {missed:,} of the addresses {whose}."
             )
@@ -180,7 +238,11 @@ class Verifier:
     def _why_unknown(self, name: str) -> str:
         if not self._has_a_method(name):
             return f"no way is known to verify {name}"
-        return "--offline, and no list is at hand" if self.offline else "the look-up failed"
+        return (
+            "the check is offline, and there is no address list"
+            if self.offline
+            else "the look-up failed"
+        )
 
 
 def _first_under(names: Iterable[str], domains: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawlwise.errors import InputError
-from crawlwise.sources.decode import MIB, decode, read_bytes, read_text
+from crawlwise.sources.files import MIB, decode, read_bytes, read_text
 
 TEXT = "/café\n/prix-€\n"
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -21,11 +21,61 @@ def test_every_way_of_saving_gives_the_same_text(tmp_path, encoding, line_end, l
     for _ in range(layers):
         data = gzip.compress(data)
     (tmp_path / "list").write_bytes(data)
-    assert read_text(tmp_path / "list", limit=MIB) == TEXT
+    named, warnings = encoding if encoding.endswith(("-le", "-be")) else None, []
+    assert read_text(tmp_path / "list", limit=MIB, encoding=named, warnings=warnings) == TEXT
+    assert bool(warnings) == (encoding == "cp1252")
 
 
-def test_a_line_in_an_old_encoding_does_not_garble_the_others():
-    assert decode("/é\n".encode() + "/è\n".encode("cp1252"), "f") == "/é\n/è\n"
+def test_a_line_in_an_old_encoding_gets_a_warning_that_quotes_the_damage():
+    warnings = []
+    decode("/a\n/é\n".encode() + "/è\n".encode("cp1252"), "f", warnings=warnings)
+    assert "Windows-1252. Line 2 then holds '/Ã©'" in warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_wide_text_without_a_mark_asks_for_its_encoding(encoding):
+    with pytest.raises(InputError, match="name its encoding with `encoding`"):
+        decode("/a\n/новости\n".encode(encoding), "f")
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "named"),
+    [
+        ("cp1251", "Windows-1251"),
+        ("koi8-r", "KOI8-R"),
+        ("shift_jis", "sjis"),
+        ("iso-2022-jp", "iso-2022-jp"),
+        ("utf-16-le", "utf-16"),
+        # One option serves all the lists of a run, so it must not garble those that need no help.
+        ("utf-8", "windows-1251"),
+        ("utf-8-sig", "windows-1251"),
+        ("utf-16", "windows-1251"),
+    ],
+)
+def test_a_named_encoding_is_used_without_a_warning(saved_as, named):
+    warnings = []
+    assert decode("/новости\n".encode(saved_as), "f", named, warnings) == "/новости\n"
+    assert warnings == []
+
+
+@pytest.mark.parametrize(
+    ("named", "cause"),
+    [("utf-8", "f is not valid utf-8"), ("cyrilic", "takes a name"), ("punycode", "takes a name")],
+)
+def test_a_wrong_encoding_is_refused(named, cause):
+    with pytest.raises(InputError, match=cause):
+        decode("/новости".encode("cp1251"), "f", named)
+
+
+def test_a_byte_that_windows_1252_lacks_is_not_left_to_a_guessing_library():
+    warnings = []
+    assert decode(b"/caf\xe9\x81", "f", warnings=warnings) == "/café\x81"
+    assert "Windows-1252" in warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-32"])
+def test_an_empty_file_is_empty_text_and_logs_nothing(caplog, encoding):
+    assert (decode("".encode(encoding), "f"), caplog.records) == ("", [])
 
 
 def test_joined_files_lose_their_inner_byte_order_marks():

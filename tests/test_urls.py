@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawlwise.crawl.sites import origin_of, resolve, site_of, start_url
+from crawlwise.crawl.sites import site_of, start_url
+from crawlwise.urls import Origin, origin_of, resolve, web_url
 
 BASE = "https://example.com/a/b?q=1"
 
@@ -41,3 +42,30 @@ def test_the_url_that_is_judged_is_the_one_that_is_sent(link):
         sent = httpx2.URL(url)
         assert url == origin_of(url) + sent.raw_path.decode()
         assert resolve(url) == url
+
+
+@pytest.mark.parametrize(
+    ("url", "origin"),
+    [
+        ("https://Bücher.example:443/a", "https://xn--bcher-kva.example"),
+        ("https://XN--bcher-kva.example?a", "https://xn--bcher-kva.example"),
+        ("HTTP://me:secret@example.com:80#a", "http://example.com"),
+        ("http://[::1]:81/x", "http://[::1]:81"),
+        ("https://example.com:80/", "https://example.com:80"),
+    ],
+)
+def test_an_origin_has_one_spelling(url, origin):
+    assert origin_of(url) == origin
+
+
+@pytest.mark.parametrize(
+    "url", ["/a", "ftp://example.com/", "http://[", "http://a:b/", "http://a b/"]
+)
+def test_what_is_no_web_url_has_no_origin(url):
+    assert Origin.find(url) is None
+
+
+@pytest.mark.parametrize("link", ["..\\c", "/a\n/b", "//Bücher.example/é#f", "?q", "mailto:a@b"])
+def test_a_redirect_and_a_link_lead_to_the_same_url(link):
+    redirected = web_url(link, httpx2.URL(BASE))
+    assert (redirected and str(redirected)) == resolve(link, BASE)

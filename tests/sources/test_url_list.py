@@ -56,7 +56,11 @@ def read(tmp_path):
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_lists_and_exports_give_the_same_urls(read, text, encoding):
-    assert read(text, encoding=encoding, newline="\r\n") == UrlList((A, B))
+    found = read(text, encoding=encoding, newline="\r\n")
+    assert found.urls == (A, B)
+    assert ["read as Windows-1252" in each for each in found.warnings] == [True] * (
+        encoding == "cp1252"
+    )
 
 
 @pytest.mark.parametrize(

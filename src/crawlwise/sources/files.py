@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import os
@@ -11,11 +10,15 @@ import sys
 import zlib
 from pathlib import Path
 
+from crawlwise.charsets import declared_encoding, named_encoding, to_text
 from crawlwise.errors import InputError
-from crawlwise.robots.decoding import as_bytes, wide_encoding
 
 MIB = 1024 * 1024
 STDIN = "-"
+NUL_ADVICE = (
+    "It holds NUL bytes. If it is UTF-16 or UTF-32 without a byte order mark, name its encoding "
+    "with `encoding`, for example utf-16-le."
+)
 
 Source = str | os.PathLike[str]
 
@@ -29,7 +32,9 @@ _NOT_TEXT = {
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"BZh9": "compressed with bzip2. Unpack it, or use gzip",
 }
-_BAD_LINES = re.compile(r"(?<![^\r\n])(?:[^\r\n\udc80-\udcff]*+[\udc80-\udcff][^\r\n]*+[\r\n]*+)++")
+# UTF-16 and ISO-2022 can pass for UTF-8, but then the text holds NUL or ESC characters.
+_NOT_REALLY_UTF8 = re.compile(rb"[\x00\x1b]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 def name_of(source: Source) -> str:
@@ -37,9 +42,11 @@ def name_of(source: Source) -> str:
     return "standard input" if source == STDIN else os.fspath(source)
 
 
-def read_text(source: Source, *, limit: int) -> str:
-    """The text of a file or of `-`, with "\\n" for every line end. See `read_bytes`."""
-    return decode(read_bytes(source, limit=limit), name_of(source))
+def read_text(
+    source: Source, *, limit: int, encoding: str | None = None, warnings: list[str] | None = None
+) -> str:
+    """The text of a file or of `-`. See `read_bytes` and `decode`."""
+    return decode(read_bytes(source, limit=limit), name_of(source), encoding, warnings)
 
 
 def read_bytes(source: Source, *, limit: int) -> bytes:
@@ -75,31 +82,40 @@ def _gunzip(data: bytes, name: str, most: int) -> bytes:
         raise InputError(f"{name} is a damaged or incomplete gzip file ({error}).") from error
 
 
-def decode(data: bytes, name: str, *, fallback: str = "cp1252") -> str:
-    """Text with "\\n" line ends, from UTF-8, UTF-16 or UTF-32, or else from `fallback`."""
+def decode(
+    data: bytes, name: str, encoding: str | None = None, warnings: list[str] | None = None
+) -> str:
+    """The text of a user's file, with "\\n" for every line end.
+
+    A file that has no byte order mark and is not UTF-8 is read in `encoding`, or in the encoding
+    of its XML declaration. Without either it is read as Windows-1252, and `warnings` is told so.
+    """
     for start, kind in _NOT_TEXT.items():
         if data.startswith(start):
             raise InputError(f"{name} is {kind}.")
-    wide = wide_encoding(data)
-    try:
-        text = data.decode(wide) if wide else _decode_narrow(data, fallback)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{name} is not valid {error.encoding.upper()} at byte {error.start:,}. "
-            "Save it as UTF-8."
-        ) from error
+    other = named_encoding(encoding) if encoding else declared_encoding(data)
+    order = (other, "utf-8") if encoding and _NOT_REALLY_UTF8.search(data) else ("utf-8", other)
+    text, is_guess = to_text(data, *filter(None, order))
+    if is_guess and encoding:
+        raise InputError(f"{name} is not valid {encoding}. Name another `encoding`.")
     text = text.rstrip("\x00\x1a")  # Padding, and the end-of-file mark of DOS.
     if "\x00" in text:
-        raise InputError(f"{name} is not a text file: it holds NUL bytes. Save it as UTF-8.")
+        raise InputError(f"{name} is not a text file, or is not valid UTF-16. {NUL_ADVICE}")
     # Files that were joined together have a byte order mark at the start of each part.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    if is_guess and warnings is not None:
+        warnings.append(_guess_warning(text, name))
+    return text
 
 
-def _decode_narrow(data: bytes, fallback: str) -> str:
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        # Line by line, so that one line added in an old editor does not garble the others.
-        text = data.decode("utf-8", "surrogateescape")
-        return _BAD_LINES.sub(lambda lines: as_bytes(lines[0]).decode(fallback, "replace"), text)
+def _guess_warning(text: str, name: str) -> str:
+    """It quotes the first text that depends on the guess, so that the user can judge it."""
+    found = _NOT_ASCII.search(text)
+    position = found.start() if found else 0
+    line, start = text.count("\n", 0, position) + 1, text.rfind("\n", 0, position) + 1
+    sample = text[max(start, position - 30) : position + 30].partition("\n")[0]
+    return (
+        f"{name} is not UTF-8, so it was read as Windows-1252. Line {line:,} then holds "
+        f"{sample!r}. If that is wrong, name the file's encoding with `encoding`, "
+        "for example windows-1251."
+    )

@@ -1,0 +1,32 @@
+"""The library's messages name its arguments in backticks. A user of a command needs the flag."""
+
+from __future__ import annotations
+
+import re
+
+_FLAGS = {
+    "address": "--ip",
+    "agent": "--agent",
+    "dialect": "--dialect",
+    "dns": "--dns",
+    "encoding": "--encoding",
+    "git_history": "--git-history",
+    "hosts": "--host",
+    "log_format": "--log-format",
+    "max_pages": "--max-pages",
+    "memory_mb": "--memory",
+    "obtained": "--ranges",
+    "offline": "--offline",
+    "own_site": "--own-site",
+    "render": "--render",
+    "robots": "--robots",
+    "status": "--status",
+    "trusted_proxies": "--trusted-proxy",
+    "when": "--date",
+}
+_ARGUMENT = re.compile(r"`(\w+)`")
+
+
+def with_flags(message: str) -> str:
+    """`message` with each of the library's arguments replaced by the flag that sets it."""
+    return _ARGUMENT.sub(lambda match: _FLAGS.get(match[1], match[0]), message)

@@ -1,0 +1,157 @@
+"""A program can do what a command does, gets the same answer, and is never told about a flag."""
+
+import ast
+import ipaddress
+import pickle
+import re
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+
+import crawlwise
+from crawlwise.robots.file import RobotsFile
+from tests.audit.lines import named
+from tests.support.dns import DnsServer
+from tests.support.programs import ROOT
+
+LOG, ROBOTS, RANGES = (
+    ROOT / "examples" / name for name in ("access.log", "robots.txt", "googlebot-ranges.txt")
+)
+DAY = date(2026, 3, 10)
+
+
+def test_load_robots_reads_a_path_and_a_site_alike(site):
+    url = site({"/robots.txt": ROBOTS.read_bytes()}).url
+    saved, fetched = crawlwise.load_robots(ROBOTS), crawlwise.load_robots(f"{url}/a/page")
+    assert isinstance(fetched, crawlwise.RobotsFile) and saved.data == fetched.data
+    assert (saved.name, saved.url, saved.warnings) == (str(ROBOTS), None, ())
+    assert pickle.loads(pickle.dumps(fetched)).url == f"{url}/robots.txt"
+
+
+def test_a_path_object_is_never_taken_for_a_site():
+    with pytest.raises(crawlwise.InputError, match=r"Cannot read example\.com"):
+        crawlwise.load_robots(Path("example.com"))
+
+
+def test_check_gives_the_warnings_of_the_command(cli, site):
+    url, urls = site({"/robots.txt": (403, "")}).url, ["shop", "https://other.example/a", "/b"]
+    warnings = crawlwise.check(crawlwise.load_robots(url), urls).to_json()["warnings"]
+    assert warnings == cli("check", url, *urls, "--format", "json").json["warnings"]
+    causes = ["answered 403", "firewall", "read as /shop", "other.example is another host"]
+    assert all(cause in warning for cause, warning in zip(causes, warnings, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("url", "warns"),
+    [
+        ("https://bücher.example/a", False),
+        ("HTTPS://me@XN--bcher-kva.example:443/a", False),
+        ("http://bücher.example/a", True),
+        ("https://[bücher/a", True),
+    ],
+)
+def test_a_host_is_the_same_in_unicode_and_in_punycode(url, warns):
+    robots = RobotsFile(b"", url="https://xn--bcher-kva.example/robots.txt")
+    assert len(crawlwise.check(robots, [url]).warnings) == warns
+
+
+def test_an_error_page_is_neither_linted_nor_rewritten(site):
+    gone = crawlwise.load_robots(site({"/robots.txt": (404, "<html>Not found")}).url)
+    assert (crawlwise.lint(gone), crawlwise.rewrite(gone).discarded) == ([], None)
+    down = crawlwise.load_robots(site({"/robots.txt": (503, "<html>Down")}).url)
+    for job in (crawlwise.lint, crawlwise.rewrite):
+        with pytest.raises(crawlwise.InputError, match="status is 503"):
+            job(down)
+
+
+@pytest.mark.parametrize("robots", [None, ROBOTS, crawlwise.load_robots(ROBOTS)])
+def test_audit_logs_gives_the_json_of_the_command(cli, robots):
+    ranges = {"googlebot": crawlwise.read_range_list(RANGES, obtained=DAY)}
+    report = crawlwise.audit_logs([LOG], robots=robots, ranges=ranges, offline=True).to_json()
+    flags = ["--ranges", f"googlebot={RANGES}@{DAY}", *(["--robots", ROBOTS] if robots else [])]
+    run = cli("audit", LOG, *flags, "--offline", "--format", "json")
+    assert report == run.json
+    assert report["crawlers"][0]["addresses"]["fake"] == 3
+    assert "Use --robots" in run.err
+
+
+def test_audit_logs_takes_versions_by_date():
+    def disallowed(since):
+        versions = {None: crawlwise.parse(""), since: ROBOTS}
+        report = crawlwise.audit_logs(str(LOG), robots=versions, offline=True)
+        return named(report.to_json(), "FernBot")["disallowed_hits"]
+
+    assert [disallowed(each) for each in (date(2026, 1, 1), datetime(2026, 4, 1))] == [3, 0]
+
+
+def test_a_host_in_unicode_is_found_in_a_log(tmp_path):
+    lines = LOG.read_text().splitlines(keepends=True)
+    (tmp_path / "log").write_text("".join(f"xn--bcher-kva.example:443 {each}" for each in lines))
+    options = {"robots": ROBOTS, "hosts": "Bücher.example", "offline": True}
+    report = crawlwise.audit_logs(tmp_path / "log", **options)
+    assert named(report.to_json(), "FernBot")["disallowed_hits"] == 3
+
+
+@pytest.mark.parametrize(
+    ("address", "when", "obtained", "result"),
+    [
+        ("192.0.2.1", None, None, "verified"),
+        (ipaddress.ip_address("203.0.113.66"), DAY, "2026-03-01", "fake"),
+        ("203.0.113.66", date(2026, 6, 1), DAY, "unlisted"),
+        ("203.0.113.66", DAY, None, "unlisted"),
+        ("10.0.0.1", DAY, DAY, "unknown"),
+    ],
+)
+def test_verify_address_by_a_list(tmp_path, address, when, obtained, result):
+    (tmp_path / "list").write_text("192.0.2.0/24")
+    ranges = {"Googlebot": crawlwise.read_range_list(tmp_path / "list", obtained=obtained)}
+    found = crawlwise.verify_address(
+        "Googlebot/2.1", address, when=when, ranges=ranges, offline=True
+    )
+    assert (found.result, found.crawler) == (result, "Googlebot")
+    assert any("has no date" in each for each in found.warnings) == (obtained is None)
+
+
+def test_verify_address_by_dns_and_offline(cli):
+    offline = crawlwise.verify_address("Googlebot/2.1", "192.0.2.1", offline=True)
+    run = cli("identify", "Googlebot/2.1", "--ip", "192.0.2.1", "--offline", "--format", "json")
+    assert (offline.result, offline.to_json()) == ("unknown", run.json["verification"])
+    with DnsServer({"192.0.2.1": "crawl.googlebot.com"}) as dns:
+        found = crawlwise.verify_address(
+            "Googlebot/2.1", "192.0.2.1", download=False, dns=dns.address
+        )
+    assert found.result == "verified"
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({"log_format": "$status"}, ["--log-format", "$status"]),
+        ({"trusted_proxies": "nobody"}, ["--trusted-proxy", "nobody"]),
+        ({"dns": "a.example"}, ["--dns", "a.example"]),
+        ({"encoding": "none"}, ["--encoding", "none"]),
+        ({"git_history": True}, ["--git-history"]),
+        ({"robots": {"2026-13-01": ROBOTS}}, ["--robots", f"2026-13-01={ROBOTS}"]),
+    ],
+)
+def test_an_error_names_the_argument_to_a_program_and_the_flag_to_a_person(cli, options, flags):
+    with pytest.raises(crawlwise.InputError, match=f"`{next(iter(options))}`"):
+        crawlwise.audit_logs(LOG, offline=True, **options)
+    run = cli("audit", LOG, "--offline", *flags)
+    assert (run.status, flags[0] in run.err, "`" in run.err) == (2, True, False)
+
+
+def test_no_message_of_the_library_names_a_flag():
+    """Advice may quote a whole command. A lone flag is an argument for git or a value in JSON."""
+    named = [
+        (path.name, node.value)
+        for path in (ROOT / "src/crawlwise").rglob("*.py")
+        if not {"cli", "web"} & set(path.relative_to(ROOT).parts)
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if re.search(
+            r"[ (`]--[a-z]|^--[a-z-]+ ", re.sub(r"`(crawlwise|python) [^`]*", "", node.value)
+        )
+    ]
+    assert named == []
