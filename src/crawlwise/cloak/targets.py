@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crawlwise.sources.download import vouches_for
+from crawlwise.sources.download import may_lead_to_private
 from crawlwise.sources.url_columns import as_url
 from crawlwise.sources.url_list import read_urls
 from crawlwise.urls import Origin, web_url
@@ -30,5 +30,8 @@ def gather(arguments: Sequence[str], source: str | None, encoding: str | None = 
     if web_url(source) is None:
         return Targets(urls, None, listed.warnings)
     sites = {origin.url for origin in map(Origin.find, listed.urls) if origin}
-    trusted = (*filter(web_url, typed), *(site for site in sites if vouches_for(source, site)))
+    trusted = (
+        *filter(web_url, typed),
+        *(site for site in sites if may_lead_to_private(source, site)),
+    )
     return Targets(urls, trusted, listed.warnings)

@@ -10,7 +10,7 @@ from crawlwise.crawl.sites import host_of
 from crawlwise.crawl.state import Entry
 from crawlwise.net.http.connections import Connections
 from crawlwise.net.http.guard import Guard, PrivateAddressError, Resolver
-from crawlwise.sources.download import vouches_for
+from crawlwise.sources.download import may_lead_to_private
 from crawlwise.urls import origin_of
 
 # The entry for whose sake this task makes requests, those for robots.txt included.
@@ -19,7 +19,9 @@ visiting: ContextVar[Entry] = ContextVar("visiting")
 
 def passes_trust(entry: Entry, url: str) -> bool:
     """Whether `url`, reached from `entry`, may be private. Trust begins with the start URLs."""
-    return entry.trusted and (host_of(entry.url) == host_of(url) or vouches_for(entry.url, url))
+    return entry.trusted and (
+        host_of(entry.url) == host_of(url) or may_lead_to_private(entry.url, url)
+    )
 
 
 class CrawlGuard(httpx2.AsyncBaseTransport):

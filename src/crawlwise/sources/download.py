@@ -14,7 +14,7 @@ from crawlwise.net.http.guard import Guard, Resolver, resolve
 TIMEOUT = 60.0
 
 
-def vouches_for(page: str, url: str) -> bool:
+def may_lead_to_private(page: str, url: str) -> bool:
     """Whether a `page` that may be private can lead to `url` even if that is private too.
 
     It can on its own host and port. Another port counts only if the host is private whatever
@@ -69,6 +69,8 @@ class Downloader:
         self._transport.close()
 
     def _guard(self, url: str, named_by: str | None) -> Guard:
-        if named_by and (_netloc(named_by) == _netloc(url) or not vouches_for(named_by, url)):
+        if named_by and (
+            _netloc(named_by) == _netloc(url) or not may_lead_to_private(named_by, url)
+        ):
             return self._guards[named_by]
         return Guard(self._transport, resolver=self._resolver, trusted=[url])

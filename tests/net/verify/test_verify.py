@@ -20,7 +20,7 @@ LIST = json.dumps(
 
 
 def standing(verifier, address, name="Googlebot", ago=0):
-    return verifier.check([(name, address)])[name, address].standing(time.time() - ago)
+    return verifier.check([(name, address)])[name, address].status_at(time.time() - ago)
 
 
 def asking(dns, **options):

@@ -15,7 +15,7 @@ from crawlwise.audit.history import Version
 from crawlwise.errors import UnknownNameError
 from crawlwise.net.verify.owners import Owner
 from crawlwise.net.verify.ranges import AddressSet, RangeList, parse_address
-from crawlwise.net.verify.results import Standing
+from crawlwise.net.verify.results import AddressStatus
 from crawlwise.net.verify.verifier import Claim, Evidence, Verifier
 from crawlwise.urls import hostname_of
 
@@ -86,7 +86,7 @@ def _owners(
     engine: Engine, verifier: Verifier, evidence: dict[Claim, Evidence]
 ) -> dict[str, Owner]:
     """Look up the likeliest of the browsers' addresses, starting with crawlers' neighbours."""
-    verified = (claim for claim, each in evidence.items() if each.usual is Standing.VERIFIED)
+    verified = (claim for claim, each in evidence.items() if each.usual is AddressStatus.VERIFIED)
     addresses = filter(None, (parse_address(address) for _, address in verified))
     near = sorted({block for address in addresses for block in blocks(ip_network(address))})
     ranked = engine.map(partial(worth_looking_up, near=near, most=BROWSER_LOOKUPS))
@@ -101,9 +101,9 @@ def _mark_shared_addresses_unknown(
 
     To call it fake would be to advise blocking it, and with it perhaps the whole site.
     """
-    doubted = {claim for claim, each in evidence.items() if each.usual is Standing.UNLISTED}
+    doubted = {claim for claim, each in evidence.items() if each.usual is AddressStatus.UNLISTED}
     addresses = sorted({address for _, address in doubted})
     counts = engine.map(partial(browsers_at, addresses=addresses)) if doubted else []
     browsers: Counter[str] = sum(counts, Counter())
-    shared = Evidence(Standing.UNKNOWN, "many browsers share it", proxy="a shared address")
+    shared = Evidence(AddressStatus.UNKNOWN, "many browsers share it", proxy="a shared address")
     return evidence | {claim: shared for claim in doubted if browsers[claim.address] >= _CROWD}

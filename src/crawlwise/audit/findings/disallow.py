@@ -38,7 +38,8 @@ def find_breaches(
     breaches: dict[tuple[int, str], list[Breach]] = defaultdict(list)
     counts: Counter[tuple[int, str]] = Counter()
     for crawler, number, fake, hits, unverified, first in db.rows(f"""
-        SELECT crawler, charge, standing = 'fake', count(*), count_if(standing <> 'verified'),
+        SELECT crawler, charge, address_status = 'fake', count(*),
+            count_if(address_status <> 'verified'),
             min({{time: time, address: address, path: path, status: status}}, {EXAMPLES})
         FROM governed JOIN judges USING (period) JOIN charged USING (judge, path) GROUP BY ALL
     """):

@@ -107,14 +107,15 @@ def _measure_gaps(shard: Shard) -> None:
     db = shard.db
     db.put("many", "crawler INTEGER", ([n] for n, i in enumerate(shard.identities) if _is_many(i)))
     requests = """(
-        SELECT crawler, host, time, period, standing,
+        SELECT crawler, host, time, period, address_status,
             CASE WHEN crawler IN (FROM many) THEN address ELSE '' END AS client
-        FROM governed WHERE standing <> 'fake' AND NOT (kind = 'asset' AND referred))"""
+        FROM governed WHERE address_status <> 'fake' AND NOT (kind = 'asset' AND referred))"""
     db.store(
         "series",
         f"""SELECT row_number() OVER () AS series, *
             FROM (
-                SELECT crawler, host, client, count(*) FILTER (standing <> 'verified') AS unverified
+                SELECT crawler, host, client,
+                    count(*) FILTER (address_status <> 'verified') AS unverified
                 FROM {requests} GROUP BY ALL)""",
     )
     db.store_in_turn(

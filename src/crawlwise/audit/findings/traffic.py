@@ -14,7 +14,7 @@ from crawlwise.audit.findings.pace import find_paces
 from crawlwise.audit.findings.periods import Period, periods
 from crawlwise.audit.report import TOP_ADDRESSES, Count, CrawlerReport, Disallow
 from crawlwise.dates import iso
-from crawlwise.net.verify.results import Standing
+from crawlwise.net.verify.results import AddressStatus
 
 TOP_PATHS = 10
 
@@ -59,7 +59,7 @@ def crawler_reports(shard: Shard, context: Context) -> list[CrawlerReport]:
 
 
 def _judge_addresses(shard: Shard, context: Context) -> None:
-    """Make `judged`: the crawlers' hits, each with its `standing`."""
+    """Make `judged`: the crawlers' hits, each with its `address_status`."""
     numbers = {i.name: n for n, i in enumerate(shard.identities) if i.name in context.reported}
     shard.db.put("reported", "crawler INTEGER", ([number] for number in numbers.values()))
     shard.db.put(
@@ -68,14 +68,14 @@ def _judge_addresses(shard: Shard, context: Context) -> None:
         (
             (numbers[name], address, each.usual, [list(span) for span in each.windows] or None)
             for (name, address), each in context.evidence.items()
-            if name in numbers and each.usual is not Standing.UNKNOWN
+            if name in numbers and each.usual is not AddressStatus.UNKNOWN
         ),
     )
     shard.db.store(
         "judged",
         """SELECT crawls.*, CASE WHEN windows IS NULL THEN coalesce(usual, 'unknown')
                WHEN len(list_filter(windows, lambda w: time BETWEEN w[1] AND w[2])) > 0
-               THEN 'fake' ELSE usual END AS standing
+               THEN 'fake' ELSE usual END AS address_status
            FROM crawls LEFT JOIN evidence USING (crawler, address)
            WHERE crawler IN (FROM reported)""",
     )
@@ -100,17 +100,17 @@ def _place_in_periods(db: Database, in_force: list[Period]) -> None:
 
 
 def _details(db: Database, step: int) -> Callable[[int], dict[str, Any]]:
-    standings = _tally(db, "standing")
+    by_address_status = _tally(db, "address_status")
     statuses = _tally(db, "status")
     timeline = _tally(db, f"floor(time / {step}) * {step}")
     paths = _top(db, "path", "judged WHERE path IS NOT NULL", TOP_PATHS)
-    fakes = _top(db, "address", "judged WHERE standing = 'fake'", TOP_ADDRESSES)
+    fakes = _top(db, "address", "judged WHERE address_status = 'fake'", TOP_ADDRESSES)
     headers = _top(db, "agents.agent", "judged JOIN agents ON judged.agent = id", 1, "judged.")
     distinct = db.mapping("SELECT crawler, count(DISTINCT address) FROM judged GROUP BY ALL")
     return lambda number: {
         "user_agent": headers[number][0].value,
         "distinct_addresses": distinct[number],
-        "addresses": {str(each): standings[number].get(each, 0) for each in Standing},
+        "addresses": {str(each): by_address_status[number].get(each, 0) for each in AddressStatus},
         "fake_addresses": tuple(fakes[number]),
         "statuses": {str(status): hits for status, hits in statuses[number].items()},
         "top_paths": tuple(paths[number]),

@@ -11,14 +11,14 @@ from rich.cells import cell_len
 from crawlwise.audit.report import Breach, CrawlerReport, PaceVerdict, Report
 from crawlwise.cli.output import print_csv
 from crawlwise.cli.views.style import say
-from crawlwise.net.verify.results import Standing
+from crawlwise.net.verify.results import AddressStatus
 from crawlwise.text import format_seconds, format_size, plural, printable, shorten
 
 T = TypeVar("T")
 
 _SHOWN = 15
 _RULES_SHOWN = 3
-_STANDINGS = tuple(map(str, Standing))
+_ADDRESS_STATUSES = tuple(map(str, AddressStatus))
 _COLUMNS = (
     "name", "operator", "purpose", "obeys", "hits", "bytes", "first_visit", "last_visit",
     "robots_fetches", "disallowed_hits", "rfc_only_hits", "too_fast_hits",
@@ -27,7 +27,7 @@ _COLUMNS = (
 
 def print_table(report: Report) -> None:
     """A row for each crawler, then one for each disguised one."""
-    header = ("kind", *_COLUMNS, *_STANDINGS, "delay_verdicts", "confidence", "evidence")
+    header = ("kind", *_COLUMNS, *_ADDRESS_STATUSES, "delay_verdicts", "confidence", "evidence")
     rows: list[dict[str, object]] = [
         {
             "kind": "crawler",
@@ -71,7 +71,7 @@ class Summary:
 
     def _crawlers(self) -> None:
         def row(each: CrawlerReport) -> list[str]:
-            counts = (each.robots_fetches, *(each.addresses[key] for key in _STANDINGS))
+            counts = (each.robots_fetches, *(each.addresses[key] for key in _ADDRESS_STATUSES))
             return [
                 each.name,
                 f"{each.hits:,}",
@@ -79,7 +79,7 @@ class Summary:
                 *(f"{n:,}" for n in counts),
             ]
 
-        header = ["", "Hits", "Bytes", "robots.txt", *map(str.title, _STANDINGS)]
+        header = ["", "Hits", "Bytes", "robots.txt", *map(str.title, _ADDRESS_STATUSES)]
         rows = [row(each) for each in self._report.crawlers]
         self._table("Crawlers", header, rows, numbers=range(1, len(header)))
 

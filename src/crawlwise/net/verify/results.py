@@ -1,4 +1,4 @@
-"""What is known of one request, as `identify` and the web page both tell it."""
+"""The result of identifying one request and verifying its address."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 from crawlwise.crawlers.identity import FACTS, Identity
 
 
-class Standing(StrEnum):
+class AddressStatus(StrEnum):
     VERIFIED = "verified"
     FAKE = "fake"
     UNLISTED = "unlisted"
@@ -19,7 +19,7 @@ class Standing(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Verification:
     address: str
-    result: Standing
+    result: AddressStatus
     reason: str
     crawler: str | None
     """The crawler that was claimed or, for a browser, the one whose address this is."""

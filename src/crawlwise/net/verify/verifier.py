@@ -21,7 +21,7 @@ from crawlwise.net.verify.crawler_lists import CrawlerLists
 from crawlwise.net.verify.owners import Owner, acts_for_people, owner_by_list, owner_by_name
 from crawlwise.net.verify.proxies import CDN_DOMAINS, proxy_owner
 from crawlwise.net.verify.ranges import Address, AddressSet, RangeList, parse_address
-from crawlwise.net.verify.results import Standing, Verification
+from crawlwise.net.verify.results import AddressStatus, Verification
 from crawlwise.net.verify.reverse_dns import ReverseDns, ReverseNames, is_under
 
 PROOF_SECONDS = 30 * 24 * 3600
@@ -47,18 +47,18 @@ class Claim(NamedTuple):
 class Evidence:
     """What is known of a claim. `usual` holds except within `windows`, where it is fake."""
 
-    usual: Standing
+    usual: AddressStatus
     reason: str
     windows: tuple[tuple[float, float], ...] = ()
     proxy: str | None = None
 
-    def standing(self, when: float) -> Standing:
+    def status_at(self, when: float) -> AddressStatus:
         """The answer for a request made at `when`, in seconds since 1970."""
         proven = any(start <= when <= end for start, end in self.windows)
-        return Standing.FAKE if proven else self.usual
+        return AddressStatus.FAKE if proven else self.usual
 
     def why(self, when: float) -> str:
-        if self.standing(when) is Standing.UNLISTED:
+        if self.status_at(when) is AddressStatus.UNLISTED:
             return f"{self.reason}, but that is not known to be from within 30 days of the request"
         return self.reason
 
@@ -169,11 +169,11 @@ class Verifier:
             reason = "a browser claims to be no crawler"
             if owner := listed or self.owners_by_name([text]).get(text):
                 reason += f", but this address is {owner.name}'s: {owner.how}"
-            return Verification(text, Standing.UNKNOWN, reason, owner.name if owner else None)
+            return Verification(text, AddressStatus.UNKNOWN, reason, owner.name if owner else None)
         (evidence,) = self.check([Claim(identity.name, text)]).values()
         if evidence.proxy:
             self.warnings.append(PROXY_HINT)
-        return Verification(text, evidence.standing(when), evidence.why(when), identity.name)
+        return Verification(text, evidence.status_at(when), evidence.why(when), identity.name)
 
     def _accept(self, name: str, given: RangeList) -> tuple[str, RangeList]:
         """The user's list under the catalogue's spelling of `name`. Doubts become warnings."""
@@ -217,23 +217,23 @@ class Verifier:
     def _evidence(self, name: str, text: str, lists: list[RangeList]) -> Evidence:
         address = parse_address(text)
         if address is None:
-            return Evidence(Standing.UNKNOWN, "this is not an IP address")
+            return Evidence(AddressStatus.UNKNOWN, "this is not an IP address")
         if found := next((each for each in lists if address in each.addresses), None):
-            return Evidence(Standing.VERIFIED, f"it is in {found.source}")
+            return Evidence(AddressStatus.VERIFIED, f"it is in {found.source}")
         answer = self._answers.get(str(address))
         if proxy := proxy_owner(address, self.trusted) or _cdn(answer):
-            return Evidence(Standing.UNKNOWN, f"the address belongs to {proxy}", proxy=proxy)
+            return Evidence(AddressStatus.UNKNOWN, f"the address belongs to {proxy}", proxy=proxy)
         against = self._lists.against(name)
         if answer and (suffixes := self._suffixes(name)):
             if own := _first_under(answer.confirmed, suffixes):
-                return Evidence(Standing.VERIFIED, f"its reverse name {own} leads back to it")
+                return Evidence(AddressStatus.VERIFIED, f"its reverse name {own} leads back to it")
             details = self._crawlers[name.lower()].fact("reverse-dns").details
             if address.version == 4 or not details.get("ipv4-only"):
                 against.append((_against_by_dns(answer, suffixes), [answer.obtained]))
         if not against:
-            return Evidence(Standing.UNKNOWN, self._why_unknown(name))
+            return Evidence(AddressStatus.UNKNOWN, self._why_unknown(name))
         windows = tuple(window for _, dates in against if (window := _window(dates)))
-        return Evidence(Standing.UNLISTED, "; ".join(reason for reason, _ in against), windows)
+        return Evidence(AddressStatus.UNLISTED, "; ".join(reason for reason, _ in against), windows)
 
     def _why_unknown(self, name: str) -> str:
         if not self._has_a_method(name):
