@@ -13,7 +13,7 @@ import crawlwise
 from crawlwise.crawl.job import Crawl
 from crawlwise.errors import InputError
 from tests.crawl.sites import FastClock, gaps, links, reasons, redirect, tree, walk
-from tests.sources.test_urls import index, urlset
+from tests.sources.test_url_list import index, urlset
 from tests.support.programs import program
 from tests.support.servers import free_port, running
 

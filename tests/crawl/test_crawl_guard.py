@@ -5,7 +5,7 @@ import pytest
 
 from crawlwise.crawl.job import Crawl
 from tests.crawl.sites import links
-from tests.sources.test_urls import index
+from tests.sources.test_url_list import index
 
 PUBLIC, PRIVATE = "93.184.216.34", "10.0.0.5"
 DNS = {"site.example": [PUBLIC], "www.site.example": [PRIVATE], "inner.example": [PRIVATE]}

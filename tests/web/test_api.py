@@ -216,7 +216,7 @@ def test_allow_private_lifts_the_guard():
     network = Network({"inner.example": ["10.0.0.5"]}, {"inner.example": (200, b"# inside")})
     with pytest.raises(InputError, match="not a public address"):
         network.fetcher().fetch("inner.example")
-    assert network.fetcher(allow_private=True).fetch("inner.example").robots.data == b"# inside"
+    assert network.fetcher(allow_private=True).fetch("inner.example").data == b"# inside"
 
 
 def test_a_site_is_never_a_local_file(server, network):

@@ -99,7 +99,7 @@ def read_versions(robots: Robots, *, git: bool = False, offline: bool = False) -
 
 def _load(source: Source, offline: bool) -> RobotsFile:
     if offline and names_a_site(source) and not _on_this_machine(str(source)):
-        raise InputError(f"With `offline`, {source} cannot be fetched. Pass a saved copy instead.")
+        raise InputError(f"`offline` cannot fetch {source}. Pass a saved copy instead.")
     return load_robots(source)
 
 

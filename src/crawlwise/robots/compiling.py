@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from crawlwise.robots.records import Key, Record
+from crawlwise.robots.records import BareRecord, Key
 from crawlwise.robots.spelling import Spelling
 from crawlwise.robots.verdict import Rule
 
@@ -67,7 +67,7 @@ def literal_prefix(pattern: str) -> str:
     return start if star else start.removesuffix("$")
 
 
-def rules_of(record: Record, matching: Matching) -> list[Rule]:
+def rules_of(record: BareRecord, matching: Matching) -> list[Rule]:
     """What one line comes to: usually one rule, sometimes none or several."""
     line, key, value = record
     allow = key is Key.ALLOW

@@ -22,13 +22,13 @@ from crawlwise.robots.names import (
     is_browser_style,
     product_token,
 )
-from crawlwise.robots.records import Key, Record, split_lines
+from crawlwise.robots.records import BareRecord, Key, Record, split_lines
 from crawlwise.robots.rules import Rules, asked_delay
 from crawlwise.robots.stages import Stages
 from crawlwise.robots.status import Outcome, outcome
 from crawlwise.robots.verdict import Reason
 
-_ALL_RULES = attrgetter("rules")
+_ALL_RULES = attrgetter("bare_rules")
 _OPEN = Matcher([], RFC_9309.matching)
 _CLOSED = Matcher([], RFC_9309.matching, [CLOSED])
 _CLOSED_BUT_ROBOTS_TXT = Matcher([], RFC_9309.matching, [ROBOTS_TXT, CLOSED])
@@ -70,7 +70,7 @@ class RobotsFile:
         self._matchers: dict[tuple[Matching, tuple[Group, ...]], Matcher] = {}
         self._rules_by_chain: dict[tuple[tuple[str, ...], Dialect], Rules] = {}
         self._rules_by_agent: dict[tuple[str, str | Dialect], Rules] = {}
-        self._rules_of: Callable[[Group], list[Record]] = _ALL_RULES
+        self._rules_of: Callable[[Group], list[BareRecord]] = _ALL_RULES
 
     def rules_for(self, agent: str, dialect: str | Dialect = "rfc9309") -> Rules:
         """The rules for the crawler whose product token is `agent`, such as "FernBot"."""
@@ -97,7 +97,9 @@ class RobotsFile:
         """This file without the rules whose value does not matter, for asking about a few URLs."""
         view = RobotsFile(self.data, self.status)
         view._stages = self._stages
-        view._rules_of = cache(lambda group: [rule for rule in group.rules if matters(rule.value)])
+        view._rules_of = cache(
+            lambda group: [(n, key, value) for n, key, value in group.bare_rules if matters(value)]
+        )
         return view
 
     @cached_property
@@ -130,13 +132,14 @@ class RobotsFile:
         """The distinct values of one field, wherever it stands. An error page has none."""
         if not self.has_text:
             return []
-        return list(dict.fromkeys(value for _, k, value in self.records() if k is key and value))
+        records = self._stages.records(RFC_9309).value
+        return list(dict.fromkeys(value for _, k, value in records if k is key and value))
 
     def records(self, dialect: Dialect = RFC_9309) -> list[Record]:
-        return self._stages.records(dialect).items
+        return self._stages.named_records(dialect)
 
     def groups(self, dialect: Dialect = RFC_9309) -> list[Group]:
-        return self._stages.groups(dialect).items
+        return self._stages.groups(dialect).value
 
     def names(self, dialect: Dialect = RFC_9309) -> NameIndex:
         return self._stages.names(dialect)
@@ -179,7 +182,11 @@ class RobotsFile:
         key = (dialect.matching, groups)
         matcher = self._matchers.get(key)
         if matcher is None:
-            records = list(chain.from_iterable(map(self._rules_of, groups)))
+            records = (
+                self._rules_of(groups[0])
+                if len(groups) == 1
+                else list(chain.from_iterable(map(self._rules_of, groups)))
+            )
             own = [ROBOTS_TXT] if dialect.exempts_robots_txt else []
             matcher = self._matchers[key] = Matcher(records, dialect.matching, own)
         return matcher

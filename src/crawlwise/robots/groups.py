@@ -2,48 +2,62 @@
 
 from __future__ import annotations
 
-from crawlwise.robots.records import Key, Record
+from crawlwise.robots.records import BareRecord, Key, Record, with_field_names
+
+# Looking up a member of an enum is slow, so it is done once.
+_KEYS = Key.USER_AGENT, Key.ALLOW, Key.DISALLOW, Key.EMPTY, Key.SPACES
 
 
 class Group:
     """Some User-agent lines and the lines under them. Groups are compared by identity."""
 
-    __slots__ = ("agents", "others", "rules")
+    __slots__ = ("_rules", "agents", "bare_rules", "others")
 
     def __init__(self) -> None:
         self.agents: list[Record] = []
-        self.rules: list[Record] = []
-        """The Allow and Disallow lines."""
+        self.bare_rules: list[BareRecord] = []
         self.others: list[Record] = []
         """Crawl-delay and every other field."""
+        self._rules: list[Record] | None = None
+
+    @property
+    def rules(self) -> list[Record]:
+        """The Allow and Disallow lines."""
+        if self._rules is None:
+            self._rules = with_field_names(self.bare_rules)
+        return self._rules
 
     def has_same_lines(self, other: Group) -> bool:
-        return (self.agents, self.rules, self.others) == (other.agents, other.rules, other.others)
+        return (
+            self.agents == other.agents
+            and self.bare_rules == other.bare_rules
+            and self.others == other.others
+        )
 
 
 def read_groups(
-    records: list[Record], sealed_by: frozenset[Key], ended_by: frozenset[Key], keeps_bare: bool
+    records: list[BareRecord], sealed_by: frozenset[Key], ended_by: frozenset[Key], keeps_bare: bool
 ) -> list[Group]:
     """Gather records under their User-agent lines. Records outside any group are dropped.
 
     After a key in `sealed_by`, the next User-agent line starts a new group. A key in `ended_by`
     ends the group on the spot. A group that nothing sealed is dropped unless `keeps_bare`.
     """
-    agent, allow, disallow = Key.USER_AGENT, Key.ALLOW, Key.DISALLOW
-    empty, spaces = Key.EMPTY, Key.SPACES
+    agent, allow, disallow, empty, spaces = _KEYS
+    new = tuple.__new__
     groups: list[Group] = []
     group: Group | None = None
     sealed = False
     for record in records:
-        key = record.key
+        _, key, _ = record
         if (key is disallow or key is allow) and group is not None:
-            group.rules.append(record)
+            group.bare_rules.append(record)
             sealed = sealed or key in sealed_by
         elif key is agent:
             if group is None or sealed:
                 group, sealed = Group(), False
                 groups.append(group)
-            group.agents.append(record)
+            group.agents.append(new(Record, record))
         elif group is None:
             continue
         elif key in ended_by:
@@ -51,7 +65,7 @@ def read_groups(
                 groups.pop()
             group = None
         elif key is not empty and key is not spaces:
-            group.others.append(record)
+            group.others.append(new(Record, record))
             sealed = sealed or key in sealed_by
     if group and not (sealed or keeps_bare):
         groups.pop()

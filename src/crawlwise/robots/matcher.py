@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from crawlwise.robots.compiling import Matching, literal_prefix, rules_of
 from crawlwise.robots.prefixes import PrefixIndex
-from crawlwise.robots.records import Key, Record
+from crawlwise.robots.records import BareRecord, Key
 from crawlwise.robots.verdict import Rule
 
 _PLAN_BUDGET = 2_000_000
@@ -57,18 +57,21 @@ _OWN = -(2**30)
 
 
 class Matcher:
-    def __init__(self, records: list[Record], matching: Matching, own: Sequence[Rule] = ()) -> None:
+    def __init__(
+        self, records: list[BareRecord], matching: Matching, own: Sequence[Rule] = ()
+    ) -> None:
         """`own` are rules that the reader adds by itself. They outrank the file's."""
         self.backtracks = matching.backtracks
         self._records = records
         self._matching = matching
         self._compiled: dict[int, list[Rule]] = {}
         plain, wildcards = matching.spelling.plain_pattern, matching.wildcards
+        index_pages = matching.folder_of_index is not None
         unread = None if matching.reads_allow else _ALLOW
         prefixes = [
             (value.partition("*")[0] if "*" in value else value)
             if plain(value)
-            and "index.htm" not in value
+            and not (index_pages and "index.htm" in value)
             and key is not unread
             and (wildcards or "*" not in value)
             else self._prefix(position)

@@ -64,7 +64,11 @@ def index_names(groups: list[Group], namer: Namer) -> NameIndex:
     for group in groups:
         for record in group.agents:
             for name in namer(record.value.lower()):
-                index.setdefault(name, []).append(new(AgentLine, (record, group)))
+                line = new(AgentLine, (record, group))
+                if name in index:
+                    index[name].append(line)
+                else:
+                    index[name] = [line]
     return index
 
 

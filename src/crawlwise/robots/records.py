@@ -49,6 +49,11 @@ class Record(NamedTuple):
     value: str
 
 
+BareRecord = tuple[int, Key, str]
+"""A `Record` as a plain tuple. Naming the fields of every line would make parsing a fifth slower,
+so the path from text to a matcher uses these, and all other code is given a `Record`."""
+
+
 class Field(NamedTuple):
     key: Key
     value: str
@@ -74,22 +79,27 @@ def split_lines(text: str) -> list[str]:
     return text.split("\n")
 
 
-def read_records(text: str, syntax: Syntax) -> list[Record]:
+def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
     lines, field, blanks = syntax
-    records: list[tuple[int, Key, str]] = []
-    add, usual, empty = records.append, _USUAL_SPELLINGS.get, Key.EMPTY
+    records: list[BareRecord] = []
+    usual, empty = _USUAL_SPELLINGS, Key.EMPTY
     for number, line in lines(text):
+        if not line:
+            records.append((number, empty, ""))
+            continue
         name, colon, value = line.partition(":")
-        key = usual(name)
-        if key and colon and "#" not in value:  # every reader takes such a line alike
-            add((number, key, value.strip(blanks)))
-        elif not line:
-            add((number, empty, ""))
+        key = usual.get(name)
+        if key is not None and colon and "#" not in value:  # every reader takes such a line alike
+            records.append((number, key, value.strip(blanks)))
         elif line[0] == "#":
             continue
         elif line.isspace():
-            add((number, Key.SPACES, ""))
+            records.append((number, Key.SPACES, ""))
         elif found := field(line):
-            add((number, *found))
-    # This makes the named tuples at a fraction of the cost of calling Record() for each line.
+            records.append((number, *found))
+    return records
+
+
+def with_field_names(records: Iterable[BareRecord]) -> list[Record]:
+    # This takes half as long as calling Record() for each.
     return list(map(tuple.__new__, repeat(Record), records))

@@ -7,74 +7,77 @@ for both. That is why reading a file for the whole catalogue costs little more t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from operator import eq
+from typing import Generic, TypeVar
 
 from crawlwise.robots.decoding import Decoder
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.groups import Group, read_groups
 from crawlwise.robots.names import NameIndex, Namer, index_names
-from crawlwise.robots.records import Key, Record, Syntax, read_records
+from crawlwise.robots.records import BareRecord, Key, Record, Syntax, read_records, with_field_names
+
+K = TypeVar("K")
+T = TypeVar("T")
 
 
-# A list cannot be a key. These wrappers can, because they are compared by identity.
-@dataclass(eq=False, slots=True)
-class Records:
-    items: list[Record]
+class Shared(Generic[T]):
+    """The result of a stage. As a key for the next stage, it is compared by identity."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: T) -> None:
+        self.value = value
 
 
-@dataclass(eq=False, slots=True)
-class Groups:
-    items: list[Group]
+Text = Shared[str]
+Records = Shared[list[BareRecord]]
+Groups = Shared[list[Group]]
 
 
 class Stages:
-    __slots__ = ("_data", "_groups", "_names", "_records", "_texts")
+    __slots__ = ("_data", "_groups", "_named", "_names", "_records", "_texts")
 
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._texts: dict[tuple[Decoder, int | None], str] = {}
-        self._records: dict[tuple[str, Syntax], Records] = {}
+        self._texts: dict[tuple[Decoder, int | None], Text] = {}
+        self._records: dict[tuple[Text, Syntax], Records] = {}
+        self._named: dict[Records, list[Record]] = {}
         self._groups: dict[tuple[Records, frozenset[Key], frozenset[Key], bool], Groups] = {}
         self._names: dict[tuple[Groups, Namer], NameIndex] = {}
 
-    def text(self, dialect: Dialect) -> str:
+    def text(self, dialect: Dialect) -> Text:
         limit = dialect.size_limit if len(self._data) > (dialect.size_limit or 0) else None
         key = (dialect.decode, limit)
         text = self._texts.get(key)
         if text is None:
-            text = dialect.decode(self._data[:limit])
-            for known in list(self._texts.values()):
-                if known == text:
-                    text = known
-                    break
-            self._texts[key] = text
+            text = self._texts[key] = _shared(dialect.decode(self._data[:limit]), self._texts, eq)
         return text
 
     def records(self, dialect: Dialect) -> Records:
-        key = (self.text(dialect), dialect.syntax)
+        text = self.text(dialect)
+        key = (text, dialect.syntax)
         records = self._records.get(key)
         if records is None:
-            items = read_records(*key)
-            for records in list(self._records.values()):
-                if records.items == items:
-                    break
-            else:
-                records = Records(items)
-            self._records[key] = records
+            found = read_records(text.value, dialect.syntax)
+            records = self._records[key] = _shared(found, self._records, eq)
         return records
+
+    def named_records(self, dialect: Dialect) -> list[Record]:
+        records = self.records(dialect)
+        if records not in self._named:
+            self._named[records] = with_field_names(records.value)
+        return self._named[records]
 
     def groups(self, dialect: Dialect) -> Groups:
         records = self.records(dialect)
         key = (records, dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups)
         groups = self._groups.get(key)
         if groups is None:
-            items = read_groups(records.items, *key[1:])
-            for groups in list(self._groups.values()):
-                if _are_alike(groups.items, items):
-                    break
-            else:
-                groups = Groups(items)
-            self._groups[key] = groups
+            found = read_groups(
+                records.value, dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups
+            )
+            groups = self._groups[key] = _shared(found, self._groups, _are_alike)
         return groups
 
     def names(self, dialect: Dialect) -> NameIndex:
@@ -82,8 +85,18 @@ class Stages:
         key = (groups, dialect.namer)
         index = self._names.get(key)
         if index is None:
-            index = self._names[key] = index_names(groups.items, dialect.namer)
+            index = self._names[key] = index_names(groups.value, dialect.namer)
         return index
+
+
+def _shared(value: T, cache: dict[K, Shared[T]], are_equal: Callable[[T, T], bool]) -> Shared[T]:
+    """The result in `cache` that equals `value`, or else a new one."""
+    if cache:
+        # The copy is made in one step, so another thread may add to the cache meanwhile.
+        for known in set(cache.values()):
+            if are_equal(known.value, value):
+                return known
+    return Shared(value)
 
 
 def _are_alike(these: list[Group], those: list[Group]) -> bool:
