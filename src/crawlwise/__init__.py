@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from crawlwise.sources.ranges import read_range_list as read_range_list
     from crawlwise.sources.robots import load_robots as load_robots
 
-_HOMES = {
+_MODULES = {
     "audit_logs": "audit.run",
     "load_robots": "sources.robots",
     "read_range_list": "sources.ranges",
@@ -73,15 +73,15 @@ _HOMES = {
     "Rule": "robots.verdict",
     "Verdict": "robots.verdict",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'crawlwise' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"crawlwise.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(f"crawlwise.{_MODULES[name]}"), name)
     return value
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_MODULES})

@@ -1,4 +1,7 @@
-"""A caller's mistake raises one of these. A site's mistake is a finding, never an exception."""
+"""The exceptions that Crawlwise raises.
+
+They are for a caller's mistakes. A site's mistake is reported as a finding, never raised.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from contextlib import contextmanager
 
 
 class CrawlwiseError(Exception):
-    """Base of all our errors. The command line prints the message and exits with status 2."""
+    """The base of all our errors. The command line prints the message and exits with status 2."""
 
 
 class InputError(CrawlwiseError, ValueError):
@@ -23,7 +26,7 @@ class UnknownNameError(InputError, LookupError):
 
     @classmethod
     def among(cls, kind: str, name: str, known: Iterable[str], hint: str) -> UnknownNameError:
-        """An error that suggests the nearest of the `known` names."""
+        """Build the error, with a suggestion if one of the `known` names is similar."""
         guess = nearest(name, known)
         suggestion = f" Did you mean {guess}?" if guess else ""
         return cls(f"There is no {kind} named {name!r}.{suggestion} {hint}")
@@ -34,7 +37,7 @@ class MissingExtraError(CrawlwiseError, ImportError):
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The known name that `name` most resembles, in any letter case."""
+    """The known name most similar to `name`, ignoring case, or None if none is close."""
     from difflib import get_close_matches
 
     by_lower = {each.lower(): each for each in known}
@@ -44,7 +47,7 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 @contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:
-    """Wrap the imports of an optional dependency, so that its absence says what to install."""
+    """Wrap the imports of an optional dependency. If it is missing, say what to install."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -1,4 +1,8 @@
-"""Text from files, sites and logs stays text, wherever it is shown."""
+"""Helpers that format text for output.
+
+Text from files, sites and logs is untrusted. `printable` and `csv_cell` escape it, so that a
+terminal or a spreadsheet shows it and does not act on it.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,7 @@ def _escape(char: str) -> str:
 
 
 def csv_cell(value: object) -> str:
-    """A cell that no spreadsheet takes for a formula."""
+    """Format `value` as a CSV cell that a spreadsheet will not run as a formula."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -45,7 +49,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def listing(names: Sequence[str], most: int | None = None) -> str:
-    """'a, b and c', or 'a, b and 7 more' past `most` names."""
+    """Join names as 'a, b and c'. With `most`, cut a long list to 'a, b and 7 more'."""
     if most is not None and len(names) > most + 1:
         return f"{', '.join(names[:most])} and {len(names) - most:,} more"
     if len(names) < 2:
@@ -54,7 +58,7 @@ def listing(names: Sequence[str], most: int | None = None) -> str:
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    """Items that can be told in one breath, in order of first appearance."""
+    """Group `items` by `key`. The groups are in order of first appearance."""
     groups: dict[K, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

@@ -7,7 +7,7 @@ from itertools import count, pairwise
 
 import pytest
 
-from crawlwise.cli.views.cloak import in_command_words
+from crawlwise.cli.views.cloak import report_with_flags
 from crawlwise.cloak.check import check_cloaking
 from crawlwise.errors import InputError
 from tests.cloak.pages import SPAM, from_search, is_crawler, is_mobile, only, page
@@ -23,7 +23,7 @@ BANNER += '<a href="https://a.example">Partners</a> <a href="https://b.example">
 def check(site):
     def run(route, others=None, **options):
         run.server = site({"/": route, **(others or {})})
-        return in_command_words(check_cloaking(run.server.url, min_delay=0, **options)).pages[0]
+        return report_with_flags(check_cloaking(run.server.url, min_delay=0, **options)).pages[0]
 
     return run
 

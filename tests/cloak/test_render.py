@@ -11,7 +11,7 @@ from contextlib import closing
 import httpx2
 import pytest
 
-from crawlwise.cli.views.cloak import in_command_words
+from crawlwise.cli.views.cloak import report_with_flags
 from crawlwise.cloak.check import check_cloaking
 from crawlwise.cloak.client import Client
 from crawlwise.cloak.render import open_renderer
@@ -53,7 +53,7 @@ def test_a_site_that_prerenders_for_crawlers(site):
     script = "fetch('/data').then(r => r.json()).then(text => app.innerHTML = text)"
     routes = {"/app.js": (200, script, {"Content-Type": "text/javascript"})}
     server = site({"/": only(is_crawler, page(), shell), "/data": json.dumps(ARTICLE), **routes})
-    plain = in_command_words(check_cloaking(server.url, min_delay=0)).pages[0]
+    plain = report_with_flags(check_cloaking(server.url, min_delay=0)).pages[0]
     assert plain.verdict == "cloaked"
     assert "--render" in plain.notes[0]
     assert check_cloaking(server.url, min_delay=0, render=True).verdict == "same"

@@ -140,7 +140,7 @@ def test_the_work_for_a_page_does_not_grow_with_the_crawl():
                 state.add(Entry(f"http://a.example/{page}", "a.example"))
             for page in range(size):
                 entry = state.next_for("a.example")
-                state.settle(entry, entry.record(Reason.FETCHED, status=200))
+                state.add_record(entry, entry.record(Reason.FETCHED, status=200))
                 state.add(entry)
                 assert len(list(state.records(after=page))) == 1
         return len(steps) / size

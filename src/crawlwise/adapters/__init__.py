@@ -1,1 +1,1 @@
-"""Crawlwise inside other libraries: httpx, requests, Scrapy, urllib.robotparser."""
+"""Adapters that plug Crawlwise into httpx, requests, Scrapy and urllib.robotparser."""

@@ -24,16 +24,20 @@ __all__ = ["PoliteTransport"]
 _DEFAULT_AGENT = b"python-httpx"
 
 if TYPE_CHECKING:
-    _Transport = Any  # so that type checkers accept it in the clients of both packages
+    # Any, so that type checkers accept the class in the clients of both httpx and httpx2.
+    _Transport = Any
 else:
     _Transport = Closing
 
 
 class PoliteTransport(_Transport):  # type: ignore[misc]
-    """Checks and paces each request, and so each hop of a redirect. A refusal is raised.
+    """Checks and paces each request, including each hop of a redirect.
 
-    `transport` does the sending, robots.txt included: set TLS options and proxies on it. Do not
-    give the client `proxy` or `mounts`, which take the place of its transport.
+    A refused request raises a `RefusedError`.
+
+    `transport` sends all requests, including those for robots.txt, so set TLS options and proxies
+    on it. Do not give the client `proxy` or `mounts`: they replace its transport, and so bypass the
+    policy.
     """
 
     def __init__(self, policy: Policy | str, transport: Any = None) -> None:
@@ -42,15 +46,15 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
 
     def handle_request(self, request: Any) -> Any:
         url = self._prepare(request)
-        if self._decisions.is_free(url):
-            return self._heeded(url, self._transport.handle_request(request))
-        return run(self._paced(url, request))
+        if self._decisions.can_send_now(url):
+            return self._record_slow_down(url, self._transport.handle_request(request))
+        return run(self._send_paced(url, request))
 
     async def handle_async_request(self, request: Any) -> Any:
         url = self._prepare(request)
-        if self._decisions.is_free(url):
-            return self._heeded(url, await self._transport.handle_async_request(request))
-        return await arun(self._paced(url, request))
+        if self._decisions.can_send_now(url):
+            return self._record_slow_down(url, await self._transport.handle_async_request(request))
+        return await arun(self._send_paced(url, request))
 
     def close(self) -> None:
         if self._transport:
@@ -64,7 +68,7 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
         """Give the request our User-Agent unless it has one of its own, and return its URL."""
         if self._transport is None:
             self._transport = Connections(package=_package_of(request))
-        # `headers.get` would decode every field, which costs as much as the check of the URL.
+        # `headers.get` would decode every header, which takes as long as checking the URL.
         for name, value in request.headers.raw:
             if name.lower() == b"user-agent" and not value.startswith(_DEFAULT_AGENT):
                 break
@@ -72,7 +76,7 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
             request.headers["User-Agent"] = self._decisions.user_agent or self._decisions.agent
         return str(request.url)
 
-    def _paced(self, url: str, request: Any) -> Steps[Any]:
+    def _send_paced(self, url: str, request: Any) -> Steps[Any]:
         inner, package = self._transport, _package_of(request)
         for_robots = inner if package is httpx2 else _Bridge(inner, package)
         route = self._decisions.route(for_robots, request.headers["user-agent"])
@@ -88,8 +92,11 @@ class PoliteTransport(_Transport):  # type: ignore[misc]
 
         return self._decisions.send(url, route, Step(send, asend), watch)
 
-    def _heeded(self, url: str, response: Any) -> Any:
-        """The end of the fast path, whose schedule is in memory and so never blocks."""
+    def _record_slow_down(self, url: str, response: Any) -> Any:
+        """Record a 429 or 503 that came on the fast path.
+
+        The fast path is only taken with a schedule in memory, so this never blocks an event loop.
+        """
         if response.status_code in SLOW_DOWN:
             run(self._decisions.record(url, response.status_code, response.headers))
         return response
@@ -100,26 +107,28 @@ def _package_of(request: Any) -> ModuleType:
 
 
 class _Bridge(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
-    """An httpx transport as httpx2 sees one, so that decompression is httpx2's bounded kind."""
+    """Wraps an httpx transport for httpx2, which can decompress within a size limit."""
 
     def __init__(self, transport: Any, package: ModuleType) -> None:
         self._transport = transport
         self._package = package
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        with _translated(self._package):
-            return self._ours(self._transport.handle_request(self._theirs(request)))
+        with _as_httpx2_errors(self._package):
+            return self._to_httpx2(self._transport.handle_request(self._to_httpx(request)))
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        with _translated(self._package):
-            return self._ours(await self._transport.handle_async_request(self._theirs(request)))
+        with _as_httpx2_errors(self._package):
+            return self._to_httpx2(
+                await self._transport.handle_async_request(self._to_httpx(request))
+            )
 
-    def _theirs(self, request: httpx2.Request) -> Any:
+    def _to_httpx(self, request: httpx2.Request) -> Any:
         return self._package.Request(
             "GET", str(request.url), headers=request.headers.raw, extensions=request.extensions
         )
 
-    def _ours(self, response: Any) -> httpx2.Response:
+    def _to_httpx2(self, response: Any) -> httpx2.Response:
         return httpx2.Response(
             response.status_code,
             headers=response.headers.raw,
@@ -134,11 +143,11 @@ class _RawBody(httpx2.SyncByteStream, httpx2.AsyncByteStream):
         self._package = package
 
     def __iter__(self) -> Iterator[bytes]:
-        with _translated(self._package):
+        with _as_httpx2_errors(self._package):
             yield from self._response.stream
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        with _translated(self._package):
+        with _as_httpx2_errors(self._package):
             async for chunk in self._response.stream:
                 yield chunk
 
@@ -150,7 +159,7 @@ class _RawBody(httpx2.SyncByteStream, httpx2.AsyncByteStream):
 
 
 @contextmanager
-def _translated(package: ModuleType) -> Iterator[None]:
+def _as_httpx2_errors(package: ModuleType) -> Iterator[None]:
     try:
         yield
     except package.TimeoutException as error:

@@ -29,16 +29,17 @@ _CHUNK = 2**16
 
 
 class PoliteAdapter(HTTPAdapter):
-    """Checks and paces each request, and so each hop of a redirect. A refusal is raised.
+    """Checks and paces each request, including each hop of a redirect.
 
-    robots.txt is fetched with the proxies and TLS options of the request that needs it.
+    A refused request raises a `RefusedError`. robots.txt is fetched with the proxies and TLS
+    options of the request that needs it.
     """
 
     def __init__(self, policy: Policy | str, **options: Any) -> None:
         if options.get("max_retries"):
             raise InputError(
-                "max_retries would resend requests below the policy, unpaced. "
-                "Retry around the session instead: each attempt then waits its turn."
+                "`max_retries` would bypass the policy and resend requests unpaced. "
+                "Retry in your own code instead, so that each attempt waits for its turn."
             )
         super().__init__(**options)
         self._decisions = decisions_of(policy)
@@ -46,13 +47,13 @@ class PoliteAdapter(HTTPAdapter):
     def send(  # type: ignore[override]
         self, request: requests.PreparedRequest, **options: Any
     ) -> requests.Response:
-        own = request.headers.get("User-Agent", "")
-        own = own.decode("latin-1") if isinstance(own, bytes) else own
-        if own.startswith("python-requests"):
-            own = ""
+        user_agent = request.headers.get("User-Agent", "")
+        user_agent = user_agent.decode("latin-1") if isinstance(user_agent, bytes) else user_agent
+        if user_agent.startswith("python-requests"):
+            user_agent = ""
         send: Callable[..., requests.Response] = partial(super().send, **options)
-        route = self._decisions.route(_Bridge(send), own)
-        if not own:
+        route = self._decisions.route(_Bridge(send), user_agent)
+        if not user_agent:
             request.headers["User-Agent"] = route.user_agent
         watch = Stopwatch(self._decisions.clock.now)
 
@@ -79,13 +80,13 @@ class PoliteSession(requests.Session):
 
 
 class _Bridge(httpx2.BaseTransport):
-    """A plain adapter's `send` as an httpx2 transport."""
+    """Wraps the `send` of a plain HTTPAdapter as an httpx2 transport, to fetch robots.txt."""
 
     def __init__(self, send: Callable[..., requests.Response]) -> None:
         self._send = send
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        with _translated():
+        with _as_httpx2_errors():
             prepared = requests.Request("GET", str(request.url), dict(request.headers)).prepare()
             timeout = request.extensions["timeout"]["read"]
             response = self._send(prepared, stream=True, timeout=timeout)
@@ -101,7 +102,7 @@ class _RawBody(httpx2.SyncByteStream):
         self._response = response
 
     def __iter__(self) -> Iterator[bytes]:
-        with _translated():
+        with _as_httpx2_errors():
             while chunk := self._response.raw.read1(_CHUNK, decode_content=False):
                 yield chunk
 
@@ -110,7 +111,7 @@ class _RawBody(httpx2.SyncByteStream):
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
+def _as_httpx2_errors() -> Iterator[None]:
     try:
         yield
     except (requests.Timeout, urllib3.exceptions.TimeoutError) as error:

@@ -1,4 +1,4 @@
-"""The standard library's `RobotFileParser`, with the answers of RFC 9309 and a time-out.
+"""A replacement for the standard library's `RobotFileParser`, with RFC 9309 and a time-out.
 
 from crawlwise.adapters.robotparser import RobotFileParser
 """
@@ -21,10 +21,11 @@ _MAX_BYTES = 8 * 2**20
 
 
 class RobotFileParser:
-    """As the original, it allows nothing until `read` or `parse` has been called.
+    """Like the standard library's class, it allows nothing until `read` or `parse` is called.
 
-    Unlike the original, `read` takes 401 and 403 as "no rules" and does not raise when the site
-    cannot be reached: that, like a 5xx or a 429, allows nothing until the next `read`.
+    Unlike that class, `read` treats 401 and 403 as "no rules", and does not raise when the site
+    cannot be reached. In that case, as after a 5xx or a 429, nothing is allowed until the next
+    `read`.
     """
 
     def __init__(
@@ -55,16 +56,16 @@ class RobotFileParser:
             from urllib.request import urlopen
 
             with urlopen(self.url) as file:
-                return self._take(parse(file.read(_MAX_BYTES)))
+                return self._set_robots(parse(file.read(_MAX_BYTES)))
         agent = self.user_agent or USER_AGENT
         fetched = fetch(self.url, user_agent=agent, timeout=self.timeout, max_bytes=_MAX_BYTES)
         if fetched.fault is Fault.BAD_URL:
             raise ValueError(f"{self.url!r} is not an http(s) URL; pass one to set_url().")
         status = UNREACHABLE if fetched.status == 429 else fetched.status
-        return self._take(parse(fetched.body, status=status))
+        return self._set_robots(parse(fetched.body, status=status))
 
     def parse(self, lines: Iterable[str]) -> None:
-        self._take(parse("\n".join(line.rstrip("\r\n") for line in lines)))
+        self._set_robots(parse("\n".join(line.rstrip("\r\n") for line in lines)))
 
     def can_fetch(self, useragent: str, url: str) -> bool:
         if self.disallow_all or self.allow_all:
@@ -72,7 +73,7 @@ class RobotFileParser:
         return self._robots is not None and self._rules(useragent).allows(url)
 
     def crawl_delay(self, useragent: str) -> float | None:
-        """Whole seconds come as an int, as they do from the original."""
+        """A whole number of seconds is returned as an int, as in the standard library."""
         seconds = self._rules(useragent).crawl_delay
         return int(seconds) if seconds is not None and seconds.is_integer() else seconds
 
@@ -86,7 +87,7 @@ class RobotFileParser:
     def __str__(self) -> str:
         return "\n".join(self._robots.lines).strip() if self._robots else ""
 
-    def _take(self, robots: RobotsFile) -> None:
+    def _set_robots(self, robots: RobotsFile) -> None:
         self._robots = robots
         self.allow_all = 300 <= robots.status < 500
         self.disallow_all = not 200 <= robots.status < 500
@@ -94,7 +95,7 @@ class RobotFileParser:
 
     def _rules(self, useragent: str) -> Rules:
         robots = self._robots or parse(b"")
-        whole = useragent.strip().lower() in robots.names()
+        is_named_in_file = useragent.strip().lower() in robots.names()
         return robots.rules_for(
-            useragent if whole and "/" not in useragent else product_token(useragent)
+            useragent if is_named_in_file and "/" not in useragent else product_token(useragent)
         )

@@ -1,1 +1,1 @@
-"""Who really crawled a site, from its access logs."""
+"""The audit of access logs: which crawlers visited a site, and whether they obeyed robots.txt."""

@@ -1,4 +1,4 @@
-"""The versions of robots.txt, and which of them a crawler can be held to at a given time."""
+"""Loads the versions of robots.txt, and works out which of them applied at a given time."""
 
 from __future__ import annotations
 
@@ -23,18 +23,23 @@ COMMIT_LIMIT = 2000
 
 _File = RobotsFile | Source
 Robots = _File | Mapping[Any, _File] | Iterable[tuple[Moment | None, _File]] | None
-"""One robots.txt, or its versions by the date on which each began. A date of None means always."""
+"""One robots.txt, or several versions, each with the date on which it took effect.
+
+A version whose date is None applies from the beginning.
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Version:
+    """One version of robots.txt. It took effect at `since`, in seconds since 1970."""
+
     name: str
     robots: RobotsFile
     since: float = ALWAYS
 
     @property
     def host(self) -> str | None:
-        """The site that it was fetched from."""
+        """The host that this version was fetched from, if it was fetched."""
         return hostname_of(self.robots.url) if self.robots.url else None
 
     def to_json(self) -> dict[str, object]:
@@ -43,9 +48,10 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A time in which one version is in force, and the crawler may still hold `cached` ones.
+    """A time span in which one version is in force, but a crawler may have older ones cached.
 
-    A None among them stands for the unknown file before the first version.
+    `version` and `cached` are indexes into the list of versions. None in `cached` stands for the
+    unknown file that came before the first version.
     """
 
     start: float
@@ -55,7 +61,10 @@ class Span:
 
 
 def spans(versions: Sequence[Version], grace: float, first: float, last: float) -> list[Span]:
-    """The spans that touch the time from `first` to `last`, given a crawler's cache time."""
+    """The spans that overlap the time from `first` to `last`.
+
+    `grace` is the number of seconds for which the crawler may cache robots.txt.
+    """
     starts = [version.since for version in versions]
     ends = [*starts[1:], float("inf")]
     edges = sorted({*starts, *(start + grace for start in starts), float("inf")})
@@ -69,7 +78,7 @@ def spans(versions: Sequence[Version], grace: float, first: float, last: float) 
 
 
 def read_versions(robots: Robots, *, git: bool = False, offline: bool = False) -> list[Version]:
-    """The versions that the user names, oldest first."""
+    """Load the versions of robots.txt that the caller gave, oldest first."""
     dated: list[tuple[Moment | None, _File]]
     if robots is None or isinstance(robots, RobotsFile | str | os.PathLike):
         dated = [] if robots is None else [(None, robots)]
@@ -90,7 +99,8 @@ def read_versions(robots: Robots, *, git: bool = False, offline: bool = False) -
                 "Give each version in `robots` its own date."
             )
         if file.status not in (200, 404, 410):
-            # Today's outage, or a firewall's answer to us, is not what crawlers were told.
+            # An outage today, or a firewall that blocks us, says nothing about the file that
+            # crawlers received.
             answer = f"status {file.status}" if file.status else "no answer"
             raise InputError(f"Cannot get {file.name} ({answer}). Pass a saved copy instead.")
         versions.append(Version(file.name, file, since))
@@ -108,7 +118,7 @@ def _on_this_machine(site: str) -> bool:
 
 
 def _from_git(path: Path) -> list[Version]:
-    """A change counts from when it reached the branch that is checked out."""
+    """The file's versions in git, each dated by when it reached the branch that is checked out."""
     log = _git(
         path, "log", "--first-parent", "--diff-merges=first-parent", "--follow", "--raw",
         "--no-abbrev", "--format=%ct %h", f"-n{COMMIT_LIMIT + 1}", "--", f"./{path.name}",
@@ -120,7 +130,8 @@ def _from_git(path: Path) -> list[Version]:
         raise InputError(f"{path} has over {COMMIT_LIMIT:,} commits. Give each version its date.")
     versions: list[Version] = []
     for time, commit, blob in changes:
-        # Newest first. One dated no earlier than its successor was never in force by itself.
+        # git lists the newest commit first. Skip a commit whose date is not earlier than that of
+        # the next version: it was never in force.
         if not versions or int(time) < versions[-1].since:
             data = _git(path, "cat-file", "blob", blob) if blob.strip("0") else b""
             versions.append(Version(f"{path}@{commit[:7]}", parse(data), float(time)))
@@ -135,5 +146,5 @@ def _git(path: Path, *arguments: str) -> bytes:
         raise InputError("`git_history` needs the git program.") from None
     if done.returncode:
         why = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise InputError(f"git cannot tell the history of {path}: {why}")
+        raise InputError(f"git cannot read the history of {path}: {why}")
     return done.stdout

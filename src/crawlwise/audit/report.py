@@ -1,4 +1,4 @@
-"""What an audit found. Times are ISO 8601 in UTC; the field names are the keys of the JSON."""
+"""The results of an audit. Times are ISO 8601 in UTC, and the field names are the JSON keys."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ class Example:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Breach:
-    """The hits against one rule. `line` is None where the crawler reads a ban into the file."""
+    """The hits that broke one rule.
+
+    `line` is None if no single rule blocks the crawler, but it reads the file as a ban.
+    """
 
     file: str
     line: int | None
@@ -40,14 +43,15 @@ class Breach:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Disallow:
     rules: tuple[Breach, ...] = ()
-    """Broken as the crawler itself reads the file."""
+    """The rules that were broken, as the crawler itself reads the file."""
     rfc_only: tuple[Breach, ...] = ()
-    """Broken only as RFC 9309 reads it: the file does not say to this crawler what it seems to."""
+    """The rules that were broken by RFC 9309, but not as this crawler reads the file."""
     unverified_hits: int = 0
-    """The hits in `rules` from addresses that are not verified, and so may be an impostor's."""
+    """How many hits in `rules` came from unverified addresses, and so may be an impostor's."""
     grace_hits: int = 0
-    """Disallowed, but the crawler may still have held an older file."""
+    """Disallowed hits that are excused, because the crawler may have cached an older file."""
     fake_hits: int = 0
+    """Disallowed hits by impostors. They are not counted in `rules`."""
 
 
 class PaceVerdict(StrEnum):
@@ -62,7 +66,7 @@ class PaceVerdict(StrEnum):
     NOT_ASKED = "not-asked"
 
     @property
-    def offends(self) -> bool:
+    def is_violation(self) -> bool:
         return self in (PaceVerdict.BROKE_PROMISE, PaceVerdict.TOO_FAST)
 
     @property
@@ -75,39 +79,42 @@ _PACE_WORDS = {
     PaceVerdict.TOO_FAST: "too fast; no promise known",
     PaceVerdict.IGNORES: "ignores it, as it says",
     PaceVerdict.CAPPED: "kept its own cap",
-    PaceVerdict.MOSTLY_KEPT: "too soon, but not as a habit",
+    PaceVerdict.MOSTLY_KEPT: "mostly kept it",
     PaceVerdict.KEPT: "kept it",
     PaceVerdict.TOO_FEW: "too few requests",
-    PaceVerdict.NOT_IN_ITS_GROUP: "not asked in its group",
+    PaceVerdict.NOT_IN_ITS_GROUP: "no delay in its group",
     PaceVerdict.NOT_ASKED: "no delay asked",
 }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pace:
-    """One crawler's gaps on one host, across all its addresses."""
+    """The gaps between one crawler's requests to one host, across all its addresses."""
 
     host: str | None
     verdict: PaceVerdict
     asked_seconds: float | None
     general_seconds: float | None
-    """What the `*` group asks, which a crawler with a group of its own may never read."""
+    """The delay in the `*` group. A crawler that has its own group may never read it."""
     delay_status: str
     promised_seconds: float | None
     gaps: int
     median_gap_seconds: float
     too_fast_hits: int
-    """Sooner than it promises, or than asked where no promise is known."""
+    """Requests that came sooner than promised or, if no promise is known, sooner than asked."""
     faster_than_asked_hits: int
     unverified_hits: int
-    """The requests measured that are not verified, and so may be an impostor's."""
+    """How many of the measured requests are not verified, and so may be an impostor's."""
     spread: tuple[int, ...]
-    """How many gaps lie from each of `GAP_EDGES` up to the next."""
+    """A histogram: the number of gaps from each of `GAP_EDGES` up to the next."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CrawlerReport:
-    """The hits under one name. Traffic includes fakes; the findings never do."""
+    """The hits that used one crawler's name.
+
+    The traffic figures include fake hits. The findings never count them against the crawler.
+    """
 
     name: str
     operator: str | None
@@ -138,19 +145,19 @@ class CrawlerReport:
 
     @property
     def promise(self) -> str:
-        """How a breach of Disallow stands with what the operator says."""
+        """What the operator promises about obeying robots.txt, to show beside a broken rule."""
         if self.purpose == "library":
             return "a tool; obeying is up to its user"
         return {
             "yes": "promises to obey",
-            "sometimes": "never promised to obey always",
+            "sometimes": "never promised to always obey",
             "no": "never promised to obey",
         }.get(self.obeys, "no promise known")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Disguised:
-    """Hits with one browser's user agent, from only those addresses that gave themselves away."""
+    """The hits with one browser's user agent, from only the addresses that look like a crawler."""
 
     user_agent: str
     hits: int
@@ -181,7 +188,10 @@ class SkippedLine:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lines:
-    """`read` and `skipped` add up to the input. Skipped lines are `malformed`, blank or `#`."""
+    """Counts of log lines. `read` and `skipped` add up to all lines of the input.
+
+    A line is skipped if it is `malformed`, blank or a `#` comment.
+    """
 
     read: int
     skipped: int
@@ -211,9 +221,14 @@ class Report:
 
     @property
     def has_findings(self) -> bool:
-        """Ignoring a Crawl-delay openly is worth advice, but it is no finding."""
-        hasty = any(pace.verdict.offends for crawler in self.crawlers for pace in crawler.pace)
-        return hasty or any(each.problem != "delay" for each in self.advice)
+        """Whether the audit found a problem.
+
+        A crawler that says it ignores Crawl-delay gets advice, but does not count as a finding.
+        """
+        too_fast = any(
+            pace.verdict.is_violation for crawler in self.crawlers for pace in crawler.pace
+        )
+        return too_fast or any(each.problem != "delay" for each in self.advice)
 
     def to_json(self) -> dict[str, Any]:
         """Plain JSON values: lists in place of tuples, and strings in place of enums."""

@@ -1,4 +1,4 @@
-"""An audit from start to end: read the logs, verify the claims, analyse each shard, report."""
+"""Runs an audit: reads the logs, verifies addresses, analyses each shard and builds the report."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from crawlwise.audit.engine.cluster import cluster
-from crawlwise.audit.engine.database import LEAST_MEMORY_MB, MEMORY_MB, database, thread_count
+from crawlwise.audit.engine.database import MEMORY_MB, MIN_MEMORY_MB, database, thread_count
 from crawlwise.audit.engine.ingest import EXAMPLES, Ingested
 from crawlwise.audit.engine.local import Engine, Local
 from crawlwise.audit.engine.shard import Shard, overview
@@ -37,7 +37,7 @@ from crawlwise.net.verify.verifier import Ranges, Verifier
 from crawlwise.sources.files import Source
 
 Progress = Callable[[str, int, int], None]
-"""Told the stage, and how much of it is done out of how much."""
+"""A callback that receives the name of the stage, the amount done and the total amount."""
 
 
 def audit_logs(
@@ -60,7 +60,7 @@ def audit_logs(
 ) -> Report:
     """Show from access logs who crawled, who was fake or disguised, and who obeyed.
 
-    It needs the `audit` extra. `ranges`, `offline`, `download` and `dns` are those of
+    It needs the `audit` extra. `ranges`, `offline`, `download` and `dns` mean the same as in
     `verify_address`.
 
     Args:
@@ -70,18 +70,19 @@ def audit_logs(
         git_history: Read the versions of the file `robots` from git.
         hosts: The hosts that robots.txt applies to, if the logs hold others too.
         log_format: An nginx or Apache format string, for a format that is not recognised.
-        encoding: For logs that are not UTF-8 and have no byte order mark.
-        trusted_proxies: Addresses, networks or names of proxies whose forwarded addresses count.
+        encoding: The encoding of logs that are not UTF-8 and have no byte order mark.
+        trusted_proxies: Addresses, networks or names of proxies whose forwarded addresses
+            are trusted.
         anonymize: Mask the visitors' addresses.
-        memory_mb: The memory that the database may use.
+        memory_mb: The memory that the database may use, in MB.
         scheduler: The address of a Dask scheduler, to run on its cluster.
-        progress: Is called with the name of a stage, and how much of it is done out of how much.
+        progress: Called with the name of the stage, the amount done and the total amount.
     """
-    if memory_mb < LEAST_MEMORY_MB:
-        raise InputError(f"`memory_mb` is {memory_mb}: give {LEAST_MEMORY_MB} or more.")
+    if memory_mb < MIN_MEMORY_MB:
+        raise InputError(f"`memory_mb` is {memory_mb}: give {MIN_MEMORY_MB} or more.")
     given = None if log_format is None else from_string(log_format)
     codec = named_encoding(encoding) if encoding else None
-    trusted = proxy_networks(_several(trusted_proxies))
+    trusted = proxy_networks(_as_list(trusted_proxies))
     verifier = Verifier(
         ranges, offline=offline, download=download, resolver=ReverseDns(dns), trusted=trusted
     )
@@ -91,19 +92,19 @@ def audit_logs(
         tempfile.TemporaryDirectory(prefix="crawlwise-") as spool,
         _engine(scheduler, memory_mb) as engine,
     ):
-        pieces, left_out = find_pieces(_several(logs), given, Path(spool), codec)
+        pieces, left_out = find_pieces(_as_list(logs), given, Path(spool), codec)
         loads = _load(engine, pieces, verifier, progress)
         report = Report(lines=_lines(pieces, loads), files={p.name: p.format.name for p in pieces})
         warnings += (*left_out, *caveats.of_reading(pieces, loads, report.lines))
         if report.lines.read:
-            report = _analyse(engine, report, verifier, versions, _several(hosts), progress)
+            report = _analyse(engine, report, verifier, versions, _as_list(hosts), progress)
     report = replace(report, warnings=(*warnings, *report.warnings))
     if anonymize:
         report = masked(report)
     return replace(report, advice=advise(report, exact_addresses=not anonymize))
 
 
-def _several(values: Any) -> list[Any]:
+def _as_list(values: Any) -> list[Any]:
     """A caller may pass one string or path in place of a list of them."""
     return [values] if isinstance(values, str | os.PathLike) else list(values)
 
@@ -179,7 +180,7 @@ def _analyse(
         timeline_step_seconds=context.step,
         robots=tuple(version.to_json() for version in context.versions),
         crawlers=tuple(sorted(crawlers, key=lambda each: (-each.hits, each.name))),
-        disguised=tuple(sorted(disguised, key=_gravest_first)),
+        disguised=tuple(sorted(disguised, key=_most_confident_first)),
         warnings=(*verifier.warnings, *caveats.of_analysis(seen, context)),
     )
 
@@ -189,5 +190,5 @@ def _findings(shard: Shard, context: Context) -> tuple[list[CrawlerReport], list
     return crawler_reports(shard, context), find_disguised(shard, context)
 
 
-def _gravest_first(each: Disguised) -> tuple[int, int, str, str]:
+def _most_confident_first(each: Disguised) -> tuple[int, int, str, str]:
     return -CONFIDENCES.index(each.confidence), -each.hits, each.user_agent, each.crawler or ""

@@ -1,1 +1,1 @@
-"""The command line. It presents results and decides nothing."""
+"""The command line. It parses flags and prints results; the library makes all the decisions."""

@@ -16,7 +16,8 @@ from crawlwise._version import __version__
 from crawlwise.cli.output import Exit, fail
 from crawlwise.errors import CrawlwiseError
 
-# Each is the function `command` in the module of that name.
+# The commands, under their headings in the help. Each is the function `command` in the module of
+# the same name.
 COMMANDS = {
     "What will each crawler do with this file?": (
         "check", "lint", "diff", "rewrite", "crawlers", "serve",
@@ -38,7 +39,7 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Both sides of robots.txt.
+    """robots.txt tools for site owners and for people who write crawlers.
 
     Exit status: 0 fine; 1 findings, a difference or an unmet expectation;
     2 bad usage or unusable input; 3 undecided.
@@ -65,7 +66,7 @@ def build_app(args: Sequence[str] = ()) -> typer.Typer:
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run the program. It always ends by raising SystemExit."""
-    gc.set_threshold(100_000)  # parsing makes many small objects and hardly a cycle
+    gc.set_threshold(100_000)  # parsing makes many small objects but few reference cycles
     args = sys.argv[1:] if args is None else list(args)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -76,7 +77,7 @@ def main(args: Sequence[str] | None = None) -> None:
         try:
             build_app(args)(args, prog_name="crawlwise")
         except SystemExit as ended:
-            if isinstance(ended.__context__, BrokenPipeError):  # Typer made it status 1
+            if isinstance(ended.__context__, BrokenPipeError):  # Typer turned it into status 1
                 raise ended.__context__ from None
             raise
         finally:
@@ -84,7 +85,8 @@ def main(args: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         raise SystemExit(Exit.INTERRUPTED) from None
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Keep the interpreter's last flush quiet too.
+        # The reader closed the pipe, as `head` does. Redirect stdout, so that Python's final flush
+        # does not print an error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(Exit.PIPE_CLOSED) from None
     except CrawlwiseError as error:
@@ -95,6 +97,6 @@ def main(args: Sequence[str] | None = None) -> None:
         if os.environ.get("CRAWLWISE_DEBUG"):
             raise
         fail(
-            f"a fault in Crawlwise itself ({type(error).__name__}: {error}). "
+            f"a bug in Crawlwise ({type(error).__name__}: {error}). "
             "Set CRAWLWISE_DEBUG=1 for a traceback to report."
         )

@@ -54,17 +54,22 @@ def command(
     ],
     log_format: Annotated[
         str | None,
-        typer.Option(metavar="FORMAT", help="An nginx or Apache format string, if not detected."),
+        typer.Option(
+            metavar="FORMAT",
+            help="An nginx or Apache format string, if the format is not detected.",
+        ),
     ] = None,
     encoding: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="For files that are not UTF-8, such as utf-16-le."),
+        typer.Option(
+            metavar="NAME", help="The encoding of files that are not UTF-8, such as utf-16-le."
+        ),
     ] = None,
     robots: Annotated[
         list[str] | None,
         typer.Option(
             metavar="SOURCE",
-            help="A file or a site; or DATE=FILE, once for each version.",
+            help="The robots.txt file or its site. If it changed, give DATE=FILE for each version.",
             rich_help_panel=_RULES,
         ),
     ] = None,
@@ -77,7 +82,9 @@ def command(
     host: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="A host that the file governs. Repeatable.", rich_help_panel=_RULES
+            metavar="NAME",
+            help="A host that robots.txt applies to. Repeatable.",
+            rich_help_panel=_RULES,
         ),
     ] = None,
     ranges: RangesOption = None,
@@ -88,8 +95,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NETWORK",
-            help="Believe the addresses it forwards. Repeatable. Also: cloudflare, fastly, "
-            "google-cloud, private.",
+            help="Trust the client addresses that this proxy forwards. Give an address, a network, "
+            "cloudflare, fastly, google-cloud or private. Repeatable.",
             rich_help_panel=PANEL,
         ),
     ] = None,
@@ -97,35 +104,48 @@ def command(
     html: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Also write a page with charts.", rich_help_panel=_OUTPUT
+            metavar="FILE", help="Also write an HTML report with charts.", rich_help_panel=_OUTPUT
         ),
     ] = None,
     snippets: Annotated[
         Server | None,
         typer.Option(
-            case_sensitive=False, help="Show this server's snippets.", rich_help_panel=_OUTPUT
+            case_sensitive=False,
+            help="Print configuration snippets for this server.",
+            rich_help_panel=_OUTPUT,
         ),
     ] = None,
-    everything: Annotated[
+    show_all: Annotated[
         bool,
         typer.Option(
             "--all",
-            help="Cut no list short, and add statuses and top paths.",
+            help="Show every list in full, and add statuses and top paths.",
             rich_help_panel=_OUTPUT,
         ),
     ] = False,
     anonymize: Annotated[
-        bool, typer.Option("--anonymize", help="Mask addresses.", rich_help_panel=_OUTPUT)
+        bool,
+        typer.Option(
+            "--anonymize", help="Mask the visitors' IP addresses.", rich_help_panel=_OUTPUT
+        ),
     ] = False,
     memory: Annotated[
         int,
         typer.Option(
-            metavar="MB", min=200, max=10**7, help="For the database.", rich_help_panel=_SIZE
+            metavar="MB",
+            min=200,
+            max=10**7,
+            help="The memory that the database may use.",
+            rich_help_panel=_SIZE,
         ),
     ] = 400,
     scheduler: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.", rich_help_panel=_SIZE),
+        typer.Option(
+            metavar="ADDRESS",
+            help="Run on the Dask cluster with this scheduler.",
+            rich_help_panel=_SIZE,
+        ),
     ] = None,
 ) -> None:
     """Show from access logs who crawled, who was fake or disguised, and who obeyed.
@@ -147,7 +167,7 @@ def command(
     with _progress() as progress:
         report = audit_logs(
             logs,
-            robots=[_dated(value) for value in robots or ()],
+            robots=[_split_date(value) for value in robots or ()],
             git_history=git_history,
             hosts=host or (),
             log_format=log_format,
@@ -163,20 +183,20 @@ def command(
             progress=progress,
         )
     report = replace(report, warnings=tuple(map(with_flags, report.warnings)))
-    _warn_of(report)
+    _print_warnings(report)
     try:
         if html:
             from crawlwise.audit.output.page import render
 
             write_file(html, render(report).encode())
             note(f"Wrote {html}")
-    finally:  # A long audit is not lost because its page could not be written.
-        _print(report, format, snippets, everything)
+    finally:  # Print the results of a long audit even if the page cannot be written.
+        _print(report, format, snippets, show_all)
     raise typer.Exit(Exit.FINDINGS if report.has_findings else Exit.FINE)
 
 
-def _dated(value: str) -> tuple[str | None, str]:
-    """The date, if any, and the source in a value of `--robots`."""
+def _split_date(value: str) -> tuple[str | None, str]:
+    """Split a value of `--robots` into its date, if it has one, and its source."""
     dated = None if Path(value).exists() else re.fullmatch(r"(\d[^=]{5,34})=(.+)", value)
     return (dated[1], dated[2]) if dated else (None, value)
 
@@ -211,7 +231,7 @@ def _progress() -> Iterator[Progress]:
         yield show
 
 
-def _warn_of(report: Report) -> None:
+def _print_warnings(report: Report) -> None:
     from crawlwise.audit.findings import caveats
 
     flags = {
@@ -226,7 +246,7 @@ def _warn_of(report: Report) -> None:
             note(f"  {each.file}:{each.line}: {shorten(each.text, 160)}")
 
 
-def _print(report: Report, format: TableFormat, server: Server | None, everything: bool) -> None:
+def _print(report: Report, format: TableFormat, server: Server | None, show_all: bool) -> None:
     from crawlwise.cli.views import audit as view
 
     if format is TableFormat.JSON:
@@ -234,4 +254,4 @@ def _print(report: Report, format: TableFormat, server: Server | None, everythin
     elif format is TableFormat.CSV:
         view.print_table(report)
     else:
-        view.Summary(report, server, everything).print()
+        view.Summary(report, server, show_all).print()

@@ -1,4 +1,4 @@
-"""`crawlwise check`."""
+"""`crawlwise check`: what each crawler will do with a robots.txt."""
 
 from __future__ import annotations
 
@@ -53,11 +53,15 @@ def command(
         typer.Option(
             "--expect",
             case_sensitive=False,
-            help="Exit with 1 unless this holds for the crawlers named.",
+            help="Exit with 1 unless the named crawlers all get this verdict.",
         ),
     ] = None,
     expect_file: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Rows of crawler, URL and verdict to hold.")
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A file of expectations: a crawler, a URL and a verdict on each row.",
+        ),
     ] = None,
     encoding: options.EncodingOption = None,
     status: Annotated[
@@ -66,16 +70,16 @@ def command(
             metavar="N",
             min=0,
             max=599,
-            help="Suppose that robots.txt got this status; 0 is no answer.",
+            help="Assume that robots.txt was served with this HTTP status; 0 means no answer.",
         ),
     ] = None,
-    unfold: options.AllOption = False,
+    show_all: options.AllOption = False,
     timeout: options.TimeoutOption = TIMEOUT,
     output: TableFormatOption = TableFormat.TEXT,
 ) -> None:
     """Show what each crawler will do with a robots.txt, and why.
 
-    With no URL, it sums up the whole site for each crawler.
+    With no URL, it gives a summary of the whole site for each crawler.
 
     \b
     Examples:
@@ -83,11 +87,11 @@ def command(
       crawlwise check example.com --crawler ai-training --expect blocked
       crawlwise check robots.txt --status 503
     """
-    options.one_stdin(source, url_file, expect_file)
+    options.check_single_stdin(source, url_file, expect_file)
     options.check_encoding(encoding, url_file or expect_file)
     chosen = catalogue.choose(crawler or (), agent, dialect)
     if expected and not chosen:
-        raise InputError("--expect needs --crawler or --agent, to say of whom it is expected.")
+        raise InputError("--expect needs --crawler or --agent, to say which crawlers to check.")
     listed, warnings = options.listed_urls(url_file, encoding)
     table = []
     if expect_file:
@@ -104,12 +108,12 @@ def command(
     report = replace(
         checked.report, warnings=(*map(with_flags, warnings), *checked.report.warnings)
     )
-    _print(report, checked.unmet, output, unfold)
+    _print(report, checked.unmet, output, show_all)
     if checked.count:
-        _conclude(checked.unmet, checked.count)
+        _report_expectations(checked.unmet, checked.count)
 
 
-def _print(report: Report, failures: Sequence[Unmet], output: TableFormat, unfold: bool) -> None:
+def _print(report: Report, failures: Sequence[Unmet], output: TableFormat, show_all: bool) -> None:
     for warning in report.warnings:
         warn(warning)
     if output is TableFormat.JSON:
@@ -118,10 +122,10 @@ def _print(report: Report, failures: Sequence[Unmet], output: TableFormat, unfol
     elif output is TableFormat.CSV:
         print_csv(_COLUMNS, ([row[column] for column in _COLUMNS] for row in report.results()))
     else:
-        show(report, unfold)
+        show(report, show_all)
 
 
-def _conclude(failures: Sequence[Unmet], count: int) -> None:
+def _report_expectations(failures: Sequence[Unmet], count: int) -> None:
     for failure in failures[:50]:
         note(f"unmet: {failure.message}")
     note(f"{count - len(failures):,} of {plural(count, 'expectation')} met.")

@@ -1,4 +1,4 @@
-"""`crawlwise cloak`."""
+"""`crawlwise cloak`: whether a site shows crawlers different content than it shows people."""
 
 from __future__ import annotations
 
@@ -21,43 +21,58 @@ def command(
     ] = None,
     url_list: Annotated[
         str | None,
-        typer.Option("--urls", metavar="FILE", help="A list or a sitemap: a file, - or a URL."),
+        typer.Option(
+            "--urls",
+            metavar="FILE",
+            help="A list of URLs or a sitemap. Give a file, a URL, or - for standard input.",
+        ),
     ] = None,
     encoding: EncodingOption = None,
     crawler: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A crawler or a purpose, in place of Googlebot."),
+        typer.Option(
+            metavar="NAME",
+            help="Visit as this crawler, or those with this purpose, instead of Googlebot.",
+        ),
     ] = None,
     own_site: Annotated[
-        bool, typer.Option("--own-site", help="The site is yours: fetch what robots.txt disallows.")
+        bool,
+        typer.Option(
+            "--own-site", help="The site is yours, so also fetch pages that robots.txt disallows."
+        ),
     ] = False,
     render: Annotated[
         bool, typer.Option("--render", help="Compare what headless Chromium shows.")
     ] = False,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the versions side by side.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write an HTML report with the versions side by side."),
     ] = None,
     min_delay: Annotated[
         float | None,
         typer.Option(
-            metavar="SECONDS", help="The least gap between requests to a host (default 1)."
+            metavar="SECONDS", help="The minimum time between requests to a host (default 1)."
         ),
     ] = None,
     max_delay: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="The longest Crawl-delay kept (default 60)."),
+        typer.Option(metavar="SECONDS", help="The longest Crawl-delay to obey (default 60)."),
     ] = None,
-    max_pages: Annotated[int, typer.Option(metavar="N", help="Check no more pages.")] = 100,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each request.")] = 30,
+    max_pages: Annotated[
+        int, typer.Option(metavar="N", help="The maximum number of pages to check.")
+    ] = 100,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time limit for each request.")
+    ] = 30,
     format: FormatOption = Format.TEXT,
 ) -> None:
-    """Find out whether a site shows crawlers something else than it shows people.
+    """Find out whether a site shows crawlers different content than it shows people.
 
     Each page is fetched as Googlebot, as a browser and as a visitor from a
-    search result, on desktop and mobile. Cloaking by IP address cannot be seen.
+    search result, on desktop and mobile. It cannot detect cloaking by IP address.
 
     Exit status: 0 same or dynamic; 1 blocked or cloaked; 2 no page could be
-    fetched; 3 some could not.
+    fetched; 3 some pages could not be fetched.
 
     Examples:
 
@@ -67,7 +82,7 @@ def command(
 
     crawlwise cloak https://example.com/app --crawler Bingbot --render
     """
-    from crawlwise.cli.views.cloak import in_command_words, show
+    from crawlwise.cli.views.cloak import report_with_flags, show
     from crawlwise.cloak.check import check_cloaking
     from crawlwise.cloak.html_report import to_html
     from crawlwise.cloak.targets import gather
@@ -92,7 +107,7 @@ def command(
             trusted=wanted.trusted,
             progress=_show_progress,
         )
-    report = in_command_words(report)
+    report = report_with_flags(report)
     for warning in report.warnings:
         warn(warning)
     if format is Format.JSON:

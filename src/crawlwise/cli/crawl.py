@@ -25,7 +25,7 @@ def _option(panel: str, help: str, metavar: str | None, *names: str, **more: Any
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, **more)
 
 
-_PACE, _LIMITS, _FILES, _REHEARSAL = "Pace", "Limits", "Files", "On a site of your own"
+_PACE, _LIMITS, _FILES, _OWN_SITE = "Pace", "Limits", "Files", "On a site of your own"
 
 
 def command(
@@ -35,40 +35,61 @@ def command(
     ] = None,
     user_agent: Annotated[
         str | None,
-        typer.Option(metavar="HEADER", help="The User-Agent to send, if more than the name."),
+        typer.Option(
+            metavar="HEADER", help="The full User-Agent header, if it is more than the name."
+        ),
     ] = None,
     min_delay: Annotated[
-        float | None, _option(_PACE, "The least gap for a host.", "SECONDS", show_default="1")
+        float | None,
+        _option(_PACE, "The minimum time between requests to a host.", "SECONDS", show_default="1"),
     ] = None,
     max_delay: Annotated[
         float | None,
-        _option(_PACE, "The longest Crawl-delay to grant.", "SECONDS", show_default="60"),
+        _option(_PACE, "The longest Crawl-delay to obey.", "SECONDS", show_default="60"),
     ] = None,
     over_max: Annotated[
-        OverMax, _option(_PACE, "For a host that asks for more.", None, case_sensitive=False)
+        OverMax,
+        _option(
+            _PACE,
+            "What to do if a host asks for more than --max-delay.",
+            None,
+            case_sensitive=False,
+        ),
     ] = OverMax.CLAMP,
     store: Annotated[
-        str | None, _option(_PACE, "A Redis or Valkey URL, to share the schedule.", "URL")
+        str | None,
+        _option(_PACE, "A Redis or Valkey URL, to share the schedule between processes.", "URL"),
     ] = None,
-    max_pages: Annotated[int, _option(_LIMITS, "URLs to request.", "N", min=1)] = 100_000,
-    max_depth: Annotated[int, _option(_LIMITS, "Links from a start URL.", "N", min=0)] = 100,
-    max_bytes: Annotated[int, _option(_LIMITS, "Bytes of each page.", "N", min=1)] = 10 * 2**20,
-    timeout: Annotated[float, _option(_LIMITS, "Time for each reply.", "SECONDS", min=0.01)] = 30,
+    max_pages: Annotated[int, _option(_LIMITS, "The most URLs to request.", "N", min=1)] = 100_000,
+    max_depth: Annotated[
+        int, _option(_LIMITS, "The most links to follow in a row from a start URL.", "N", min=0)
+    ] = 100,
+    max_bytes: Annotated[
+        int, _option(_LIMITS, "The most bytes to read from each page.", "N", min=1)
+    ] = 10 * 2**20,
+    timeout: Annotated[
+        float, _option(_LIMITS, "The time limit for each response.", "SECONDS", min=0.01)
+    ] = 30,
     follow_traps: Annotated[
-        bool, _option(_LIMITS, "Go on where URLs look endless.", None, "--follow-traps")
+        bool,
+        _option(
+            _LIMITS, "Follow links even where a site's URLs look endless.", None, "--follow-traps"
+        ),
     ] = False,
     output: Annotated[
-        Path | None, _option(_FILES, "Write all records here.", "FILE", "--output", "-o")
+        Path | None, _option(_FILES, "Write all records to this file.", "FILE", "--output", "-o")
     ] = None,
     state: Annotated[
-        Path | None, _option(_FILES, "Keep the queue here, and resume from it.", "FILE")
+        Path | None, _option(_FILES, "Save the queue in this file, and resume from it.", "FILE")
     ] = None,
-    warc: Annotated[Path | None, _option(_FILES, "Keep the pages here.", "FILE")] = None,
+    warc: Annotated[
+        Path | None, _option(_FILES, "Save the pages in this WARC file.", "FILE")
+    ] = None,
     as_crawler: Annotated[
-        str | None, _option(_REHEARSAL, "Go by this crawler's rules.", "CRAWLER", "--as")
+        str | None, _option(_OWN_SITE, "Read robots.txt as this crawler does.", "CRAWLER", "--as")
     ] = None,
     robots: Annotated[
-        str | None, _option(_REHEARSAL, "Go by this draft, not the live robots.txt.", "SOURCE")
+        str | None, _option(_OWN_SITE, "Obey this draft instead of the live robots.txt.", "SOURCE")
     ] = None,
     format: FormatOption = Format.JSON,
 ) -> None:
@@ -88,7 +109,7 @@ def command(
     from crawlwise.sources.robots import load_robots
 
     if not (agent or as_crawler or robots):
-        raise InputError("Name your crawler, so that sites can address it: --agent FernBot")
+        raise InputError("Name your crawler, so that sites can set rules for it: --agent FernBot")
     files = [path.resolve() for path in (output, state, warc, robots and Path(robots)) if path]
     if len(set(files)) < len(files):
         raise InputError("--output, --state, --warc and --robots each need a file of their own.")

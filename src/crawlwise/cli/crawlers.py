@@ -1,4 +1,4 @@
-"""`crawlwise crawlers`."""
+"""`crawlwise crawlers`: what is known about each crawler, with the sources."""
 
 from __future__ import annotations
 
@@ -77,7 +77,7 @@ def _show_facts(crawler: Crawler) -> None:
     say()
     for number, source in enumerate(sources, 1):
         say(source, label=str(number), width=3)
-    say("Where its reading of a file is unknown, RFC 9309 is assumed.")
+    say("Where it is not known how this crawler reads a file, RFC 9309 is assumed.")
 
 
 def _citation(fact: Fact) -> str:

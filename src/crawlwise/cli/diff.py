@@ -1,4 +1,4 @@
-"""`crawlwise diff`."""
+"""`crawlwise diff`: what an edit to a robots.txt changes for each crawler."""
 
 from __future__ import annotations
 
@@ -21,9 +21,12 @@ def command(
     url_file: options.UrlsOption = None,
     encoding: options.EncodingOption = None,
     limit: Annotated[
-        int, typer.Option(min=1, help="Examples for each crawler, in each direction.")
+        int,
+        typer.Option(
+            min=1, help="The most newly opened, and newly blocked, example URLs for each crawler."
+        ),
     ] = 10,
-    unfold: options.AllOption = False,
+    show_all: options.AllOption = False,
     timeout: options.TimeoutOption = TIMEOUT,
     output: FormatOption = Format.TEXT,
 ) -> None:
@@ -40,7 +43,7 @@ def command(
     from crawlwise.analysis.equivalence.compare import Result
     from crawlwise.cli.views.diff import show
 
-    options.one_stdin(old, new, url_file)
+    options.check_single_stdin(old, new, url_file)
     options.check_encoding(encoding, url_file)
     chosen = catalogue.choose(crawler or (), agent, dialect)
     urls, warnings = options.listed_urls(url_file, encoding)
@@ -51,6 +54,6 @@ def command(
     if output is Format.JSON:
         print_json(result.to_json())
     else:
-        show(result, unfold)
+        show(result, show_all)
     statuses = {Result.DIFFERENT: Exit.FINDINGS, Result.UNDECIDED: Exit.UNDECIDED}
     raise typer.Exit(statuses.get(result.result, Exit.FINE))

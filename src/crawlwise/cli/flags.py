@@ -1,4 +1,7 @@
-"""The library's messages name its arguments in backticks. A user of a command needs the flag."""
+"""Replaces the Python argument names in the library's messages with command-line flags.
+
+The library writes an argument's name in backticks, but the user of a command needs the flag.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`crawlwise identify`: whose user agent this is, and whether the address bears it out."""
+"""`crawlwise identify`: which crawler a user agent names, and whether the address confirms it."""
 
 from __future__ import annotations
 
@@ -28,13 +28,16 @@ _EXITS = {"fake": Exit.FINDINGS, "unlisted": Exit.UNDECIDED, "unknown": Exit.UND
 
 
 def command(
-    user_agent: Annotated[str, typer.Argument(metavar="USER_AGENT", help="The whole header.")],
+    user_agent: Annotated[
+        str, typer.Argument(metavar="USER_AGENT", help="The whole User-Agent header.")
+    ],
     ip: Annotated[
-        str | None, typer.Option("--ip", metavar="ADDRESS", help="The address that sent it.")
+        str | None,
+        typer.Option("--ip", metavar="ADDRESS", help="The IP address that sent the request."),
     ] = None,
     date: Annotated[
         str | None,
-        typer.Option("--date", metavar="DATE", help="When it was sent, if not just now."),
+        typer.Option("--date", metavar="DATE", help="When the request was sent (default: now)."),
     ] = None,
     ranges: RangesOption = None,
     encoding: EncodingOption = None,
@@ -94,6 +97,6 @@ def _show(identity: Identity | None, verification: Verification | None) -> None:
         }
     if verification:
         rows["Address"] = f"{verification.result}: {verification.reason}"
-    say(identity.name if identity else "A browser: no bot is known by this header.", bold=True)
+    say(identity.name if identity else "A browser: this header matches no known bot.", bold=True)
     for label, value in rows.items():
         say(value, indent=2, label=label, width=18)

@@ -1,4 +1,4 @@
-"""`crawlwise lint`."""
+"""`crawlwise lint`: finds the mistakes in a robots.txt, and fixes them on request."""
 
 from __future__ import annotations
 
@@ -44,18 +44,26 @@ def command(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=options.SOURCE_HELP)],
     select: Annotated[
         list[str] | None,
-        typer.Option(metavar="RULES", help="Only these: codes, their starts, or names."),
+        typer.Option(
+            metavar="RULES",
+            help="Run only these rules. Give codes, prefixes such as RB5, or names.",
+        ),
     ] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Not these.")] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="RULES", help="Skip these rules.")
+    ] = None,
     fail_on: Annotated[
-        FailOn, typer.Option(case_sensitive=False, help="The mildest finding that gives status 1.")
+        FailOn,
+        typer.Option(case_sensitive=False, help="The lowest severity that gives exit status 1."),
     ] = FailOn.WARNING,
     safe_fixes: Annotated[
         bool, typer.Option("--fix", help="Apply the fixes that are proved safe.")
     ] = False,
     unsafe_fixes: Annotated[
         bool,
-        typer.Option("--unsafe-fixes", help="Apply also those that change what the file means."),
+        typer.Option(
+            "--unsafe-fixes", help="Also apply the fixes that change what the file means."
+        ),
     ] = False,
     preview: Annotated[
         bool, typer.Option("--diff", help="Print the fixes as a patch; change nothing.")
@@ -80,14 +88,14 @@ def command(
     from crawlwise.analysis.lint.linter import codes_of
     from crawlwise.cli.views import lint as view
 
-    options.one_stdin(*sources)
+    options.check_single_stdin(*sources)
     job = _Job(select or [], ignore or [], safe_fixes or unsafe_fixes, unsafe_fixes, preview)
     codes_of([*job.select, *job.ignore])
     results = []
     for source in sources:
         try:
             results.append(job.run(source, options.load(source, timeout)))
-        except CrawlwiseError as error:  # one bad file does not hide the others' findings
+        except CrawlwiseError as error:  # carry on, so that the other files are still linted
             note(f"error: {error}")
     if results:
         view.print_results(results, output, preview)
@@ -117,7 +125,7 @@ class _Job:
         if not (self.writes or self.preview):
             return Linted(name, robots, lint(robots, select=self.select, ignore=self.ignore))
         if not self.preview and (robots.url or source == "-"):
-            raise InputError(f"{name} is not a file that can be fixed. Add --diff.")
+            raise InputError(f"{name} is not a local file. Add --diff to see the fixes as a patch.")
         fixed = fix(robots, unsafe=self.unsafe, select=self.select, ignore=self.ignore)
         if self.preview:
             findings = lint(robots, select=self.select, ignore=self.ignore)

@@ -24,7 +24,12 @@ CrawlerOption = Annotated[
     ),
 ]
 AgentOption = Annotated[
-    str | None, typer.Option("--agent", metavar="TOKEN", help="Any other crawler's product token.")
+    str | None,
+    typer.Option(
+        "--agent",
+        metavar="TOKEN",
+        help="The product token (name in robots.txt) of any other crawler.",
+    ),
 ]
 DialectOption = Annotated[
     str | None,
@@ -41,17 +46,25 @@ UrlsOption = Annotated[
 EncodingOption = Annotated[
     str | None,
     typer.Option(
-        "--encoding", metavar="NAME", help="For lists that are not UTF-8, such as windows-1251."
+        "--encoding",
+        metavar="NAME",
+        help="The encoding of lists that are not UTF-8, such as windows-1251.",
     ),
 ]
-AllOption = Annotated[bool, typer.Option("--all", help="Name every crawler instead of folding.")]
+AllOption = Annotated[bool, typer.Option("--all", help="List every crawler and URL in full.")]
 TimeoutOption = Annotated[
     float,
-    typer.Option("--timeout", metavar="S", min=0.001, max=3600, help="For fetching a site's file."),
+    typer.Option(
+        "--timeout",
+        metavar="S",
+        min=0.001,
+        max=3600,
+        help="Seconds to wait for a site's robots.txt.",
+    ),
 ]
 
 
-def one_stdin(*sources: str | None) -> None:
+def check_single_stdin(*sources: str | None) -> None:
     if sources.count("-") > 1:
         raise InputError("Standard input can be read only once: give - for one input at most.")
 

@@ -1,4 +1,4 @@
-"""What every command shares: formats, exit statuses, and the two streams.
+"""The output formats, exit statuses and printing functions that all commands share.
 
 Data goes to standard output; progress, warnings and errors go to standard error.
 """
@@ -50,7 +50,7 @@ TableFormatOption = Annotated[
 
 
 def console(*, stderr: bool = False) -> Console:
-    """A Rich console that reads no markup in strings. Pass users' text through `printable`."""
+    """A Rich console that does not interpret markup. Pass users' text through `printable` first."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)

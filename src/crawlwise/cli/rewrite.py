@@ -1,4 +1,4 @@
-"""`crawlwise rewrite`."""
+"""`crawlwise rewrite`: writes an equivalent robots.txt that more crawlers read in the same way."""
 
 from __future__ import annotations
 
@@ -30,11 +30,16 @@ def command(
     source: options.SourceArgument,
     meaning: Annotated[
         Meaning,
-        typer.Option("--as", case_sensitive=False, help="Whose reading of the file to keep."),
+        typer.Option(
+            "--as", case_sensitive=False, help="Keep the meaning that the file has in this dialect."
+        ),
     ] = Meaning.RFC_9309,
     block: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Shut out a crawler or a purpose. Repeatable."),
+        typer.Option(
+            metavar="NAME",
+            help="Block a crawler, or all with a purpose such as ai-training. Repeatable.",
+        ),
     ] = None,
     delay: Annotated[
         list[str] | None,
@@ -42,14 +47,19 @@ def command(
     ] = None,
     target: Annotated[
         str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write it here; this may be SOURCE."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the result to this file, which may be SOURCE.",
+        ),
     ] = None,
     timeout: options.TimeoutOption = TIMEOUT,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Print a file that provably means the same, and that more crawlers read alike.
+    """Print a robots.txt that provably means the same, and that more crawlers agree on.
 
-    What changes for real crawlers, and what cannot be made portable, goes to standard error.
+    Notes on standard error say what changes for real crawlers and what cannot be made portable.
 
     \b
     Examples:
@@ -88,7 +98,7 @@ def _report(result: Rewrite, meaning: Meaning, edited: bool) -> None:
 
     if lines := result.commented_out:
         where = f"line{'s' * (len(lines) > 1)} {listing([str(line) for line in lines], 8)}"
-        note(f"Made into comments, as {meaning} finds no meaning there: {where}.")
+        note(f"Turned into comments, because they have no meaning in {meaning}: {where}.")
     if edited or result.changes.result is Result.DIFFERENT:
         note("What changes for real crawlers:")
         with redirect_stdout(sys.stderr):

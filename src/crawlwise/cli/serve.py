@@ -1,4 +1,4 @@
-"""`crawlwise serve`."""
+"""`crawlwise serve`: runs the robots.txt editor as a local web page."""
 
 from __future__ import annotations
 
@@ -21,12 +21,19 @@ def command(
     port: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=0, max=65535, help="By default 9309, or any if that is in use."
+            metavar="N",
+            min=0,
+            max=65535,
+            help="The port. The default is 9309, or a free port if that is in use.",
         ),
     ] = None,
     host: Annotated[
         str,
-        typer.Option("--host", metavar="ADDRESS", help="Where to listen; 0.0.0.0 lets others in."),
+        typer.Option(
+            "--host",
+            metavar="ADDRESS",
+            help="The address to listen on; 0.0.0.0 lets other machines connect.",
+        ),
     ] = "127.0.0.1",
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
     allow_private: Annotated[
@@ -37,7 +44,7 @@ def command(
 ) -> None:
     """Edit a robots.txt in a local web page, and see what each crawler will do as you type.
 
-    With no SOURCE it opens on an example. A file changes only if you press Save and confirm.
+    With no SOURCE it opens an example. A file changes only if you press Save and confirm.
 
     \b
     Examples:
@@ -67,6 +74,6 @@ def command(
             print(url)
         sys.stdout.flush()
         note("Crawlwise is serving that address. Press Ctrl-C to stop.")
-        if not no_open:  # a terminal's browser would hold this thread until it is closed
+        if not no_open:  # use a thread, because a text-mode browser blocks until it is closed
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         serve(create_app(start, host=host, fetcher=fetcher), listener)

@@ -31,7 +31,9 @@ OfflineOption = Annotated[
 ]
 NoDownloadOption = Annotated[
     bool,
-    typer.Option("--no-download", help="Ask DNS, but download no list.", rich_help_panel=PANEL),
+    typer.Option(
+        "--no-download", help="Use DNS, but do not download address lists.", rich_help_panel=PANEL
+    ),
 ]
 DnsOption = Annotated[
     str | None,
@@ -61,7 +63,7 @@ def range_lists(values: list[str] | None, encoding: str | None) -> list[tuple[st
 
 
 def warn_with_flags(warnings: Iterable[str], more: Mapping[str, str] | None = None) -> None:
-    """Print warnings. After advice that a flag carries out, name that flag."""
+    """Print warnings. If one ends with advice that a flag can carry out, add that flag's name."""
     from crawlwise.net.verify.verifier import PROXY_HINT, UNDATED_HINT
 
     flags = {PROXY_HINT: "--trusted-proxy", UNDATED_HINT: "--ranges CRAWLER=FILE@YYYY-MM-DD"}

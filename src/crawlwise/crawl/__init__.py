@@ -1,1 +1,1 @@
-"""The crawler and the cloaking check."""
+"""The polite crawler behind `Crawl` and the `crawl` command."""

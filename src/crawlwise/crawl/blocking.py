@@ -1,4 +1,4 @@
-"""An async generator, for callers without asyncio."""
+"""Turns an async generator into a plain one, for callers that do not use asyncio."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ T = TypeVar("T")
 
 
 def blocking(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
-    """The items of `source`, which resumes only when the next one is asked for.
+    """Yield the items of `source`, which resumes only when the caller asks for the next one.
 
-    The event loop has a thread of its own. So Ctrl-C never lands inside it, requests in flight
-    go on while the caller is busy, and the caller may have a loop running, as a notebook does.
+    The event loop runs in its own thread, for three reasons. Ctrl-C never interrupts the loop,
+    requests in flight continue while the caller is busy, and the caller may have its own loop
+    running, as a notebook does.
     """
     items: SimpleQueue[Any] = SimpleQueue()
     wanted = asyncio.Semaphore(0)
@@ -43,7 +44,8 @@ def blocking(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
             loop.call_soon_threadsafe(wanted.release)
         task.result()
     finally:
-        if not sys.is_finalizing():  # By then the thread is frozen, and would never be joined.
+        # At interpreter shutdown the thread is frozen, so joining it would hang.
+        if not sys.is_finalizing():
             loop.call_soon_threadsafe(task.cancel)
             thread.join()
             loop.close()

@@ -1,4 +1,4 @@
-"""The loop of a crawl: one visit at a time for each host, and many hosts at once."""
+"""The main loop of a crawl. It visits many hosts at once, and one URL at a time on each."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from crawlwise.urls import origin_of
 
 MAX_HOSTS_AT_ONCE = 256
 _TICK = 0.25
-_NOT_TO_BE_KEPT = frozenset({"noindex", "noarchive"})
+_DO_NOT_ARCHIVE = frozenset({"noindex", "noarchive"})
 
 
 @dataclass(kw_only=True, eq=False)
@@ -30,16 +30,17 @@ class Engine:
     max_pages: int
     on_progress: Callable[[Progress], object]
     _busy: dict[str, asyncio.Task[Visit]] = field(default_factory=dict)
-    _pace: dict[str, float] = field(default_factory=dict)
+    _seconds_per_visit: dict[str, float] = field(default_factory=dict)
     _next_tick: float = 0.0
 
     async def run(self, delivered: int) -> AsyncGenerator[Record, None]:
-        """The records after number `delivered`, as they come."""
+        """Run the crawl, and yield each record whose number is above `delivered`."""
         try:
             while True:
                 for number, record in self.state.records(delivered):
                     yield record
-                    # Only now has the reader dealt with it. A kill repeats it, and loses nothing.
+                    # Mark the record as delivered only after the caller has handled it. If the
+                    # process is killed before that, the record is repeated and not lost.
                     delivered = number
                     self.state.set_note("delivered", number)
                     self.state.commit()
@@ -52,11 +53,11 @@ class Engine:
             await asyncio.gather(*self._busy.values(), return_exceptions=True)
 
     async def _advance(self) -> bool:
-        """Do the next piece of work, and say whether there was any."""
+        """Do the next piece of work. Return False if there was none."""
         for host in list(self._free_hosts()):
             self._busy[host] = asyncio.create_task(self.fetcher.visit(self.state.next_for(host)))
         if not self._busy:
-            return self._refuse_held()
+            return self._record_held_urls()
         if time.monotonic() >= self._next_tick:
             self._next_tick = time.monotonic() + _TICK
             self.on_progress(self._progress())
@@ -65,38 +66,41 @@ class Engine:
         )
         for visit in [task.result() for task in done]:
             del self._busy[host_of(visit.entry.url)]
-            self._settle(visit)
+            self._save_visit(visit)
         return True
 
     def _free_hosts(self) -> Iterator[str]:
         room = min(MAX_HOSTS_AT_ONCE, self.max_pages - self.state.requested) - len(self._busy)
         return islice((host for host in self.state.waiting if host not in self._busy), max(room, 0))
 
-    def _settle(self, visit: Visit) -> None:
+    def _save_visit(self, visit: Visit) -> None:
         entry, outcome = visit.entry, visit.outcome
         if isinstance(outcome, Record):
-            self.state.settle(entry, outcome, temporary=visit.temporary)
+            self.state.add_record(entry, outcome, temporary=visit.temporary)
         else:
             record, found = self.follower.follow(entry, outcome)
-            self.state.settle(entry, record, temporary=visit.temporary)
+            self.state.add_record(entry, record, temporary=visit.temporary)
             for each in found:
                 self.state.add(each)
-            if self.archive and record.status and _NOT_TO_BE_KEPT.isdisjoint(record.directives):
+            if self.archive and record.status and _DO_NOT_ARCHIVE.isdisjoint(record.directives):
                 self.archive.add(outcome)
                 self.state.set_note(self.archive.name, self.archive.length)
-            pace = self._pace.get(host_of(entry.url), visit.seconds)
-            self._pace[host_of(entry.url)] = 0.8 * pace + 0.2 * visit.seconds
+            average = self._seconds_per_visit.get(host_of(entry.url), visit.seconds)
+            self._seconds_per_visit[host_of(entry.url)] = 0.8 * average + 0.2 * visit.seconds
         if visit.sitemaps:
             robots_url = f"{origin_of(entry.url)}/robots.txt"
             for each in self.follower.sitemaps(entry, visit.sitemaps, robots_url):
                 self.state.add(each)
         self.state.commit()
 
-    def _refuse_held(self) -> bool:
-        """These records come last, because until then a better link to the URL may turn up."""
+    def _record_held_urls(self) -> bool:
+        """Write the records of URLs that no link allowed us to follow. Return whether any exist.
+
+        This is done last, because until then a link that may be followed could still be found.
+        """
         refused = False
         for entry, reason in self.state.held():
-            self.state.settle(entry, entry.record(reason, detail=entry.detail))
+            self.state.add_record(entry, entry.record(reason, detail=entry.detail))
             refused = True
         self.state.commit()
         return refused
@@ -105,7 +109,9 @@ class Engine:
         allowed = max(self.max_pages - self.state.requested, 0)
         waiting = self.state.waiting
         share = min(allowed / (waiting.total() or 1), 1.0)
-        times = [waiting[host] * share * pace for host, pace in self._pace.items()]
+        times = [
+            waiting[host] * share * average for host, average in self._seconds_per_visit.items()
+        ]
         return Progress(
             requested=self.state.requested,
             waiting=waiting.total(),

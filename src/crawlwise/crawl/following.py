@@ -1,4 +1,4 @@
-"""From a reply to its record and to the URLs that come next. Nothing here waits or connects."""
+"""Turns a reply into its record and the URLs to visit next. Nothing here uses the network."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from crawlwise.urls import resolve
 
 MAX_REDIRECTS = 10
 MAX_SITEMAP_HOSTS = 100
-# How far below the deepest page its styles, and those that they import, may lie.
+# How many levels past `max_depth` a page's styles, scripts and imported styles may be.
 ASSET_DEPTH = 4
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml", "")
@@ -36,7 +36,7 @@ Followed = tuple[Record, Iterable[Entry]]
 @dataclass(kw_only=True, eq=False)
 class Follower:
     names: Collection[str]
-    """The lower-case names under which meta tags and X-Robots-Tag address this crawl."""
+    """The lower-case crawler names whose meta tags and X-Robots-Tag headers this crawl obeys."""
     max_depth: int
     assets: bool
     follow_traps: bool
@@ -50,14 +50,14 @@ class Follower:
             reason = Reason.NETWORK if fetched.fault is Fault.BAD_URL else Reason(fetched.fault)
             return entry.record(reason, status=fetched.status or None, detail=fetched.error), ()
         media_type = fetched.headers.get("content-type", "").partition(";")[0].strip().lower()
-        asked = header_directives(fetched.headers.get_list("x-robots-tag"), self.names)
+        from_headers = header_directives(fetched.headers.get_list("x-robots-tag"), self.names)
         record = entry.record(
             Reason.FETCHED,
             status=fetched.status,
             content_type=shorten(media_type) or None,
             bytes=len(fetched.body),
             truncated=fetched.truncated,
-            directives=tuple(sorted(asked)),
+            directives=tuple(sorted(from_headers)),
         )
         if not fetched.ok:
             return record, ()
@@ -67,21 +67,26 @@ class Follower:
             return record, self._links(entry, Page(links=list(style_imports(_text(fetched)))))
         if entry.kind is Kind.PAGE and media_type in _HTML_TYPES:
             page = read_page(_text(fetched), self.names)
-            page.directives |= asked
+            page.directives |= from_headers
             record = replace(record, title=page.title, directives=tuple(sorted(page.directives)))
             return record, self._links(entry, page)
         return record, ()
 
     def sitemaps(self, parent: Entry, targets: Iterable[str], found_on: str) -> Iterator[Entry]:
-        """A site may keep its sitemaps on another host. The pages in them must be its own."""
+        """Entries for the sitemaps in `targets`.
+
+        A site may keep its sitemaps on another host, but the pages in them must be on the site.
+        """
         if not self.max_depth:
             return
         for url in filter(None, map(partial(resolve, base=found_on), targets)):
             entry = _child(parent, url, Kind.SITEMAP, depth=1)
             entry = entry._replace(found_on=found_on, nesting=parent.nesting + 1)
             if parent.nesting > MAX_INDEX_DEPTH:
-                entry = _hold(entry, Reason.TRAP, f"indexes nest over {MAX_INDEX_DEPTH} deep")
-            yield self._within_bounds(entry)
+                entry = _hold(
+                    entry, Reason.TRAP, f"sitemap indexes are nested over {MAX_INDEX_DEPTH} deep"
+                )
+            yield self._hold_if_off_site(entry)
 
     def _redirect(self, entry: Entry, fetched: Fetched) -> Followed:
         url, chain = resolve(fetched.hops[-1].location), (*entry.redirects, entry.url)
@@ -95,11 +100,12 @@ class Follower:
             return record(Reason.TOO_MANY_REDIRECTS, detail=detail), ()
         target = _child(entry, url, entry.kind, entry.depth)
         target = target._replace(redirects=chain, nesting=entry.nesting)
-        if entry.depth == 0:  # Where a start URL leads is the site that the user meant.
+        # If a start URL redirects, its target is the site that the user meant.
+        if entry.depth == 0:
             target = target._replace(site=site_of(url))
-        return record(Reason.REDIRECT), [self._within_bounds(target)]
+        return record(Reason.REDIRECT), [self._hold_if_off_site(target)]
 
-    def _within_bounds(self, entry: Entry) -> Entry:
+    def _hold_if_off_site(self, entry: Entry) -> Entry:
         site = site_of(entry.url)
         if site == entry.site or entry.held:
             return entry
@@ -124,12 +130,16 @@ class Follower:
         if others := len(sitemap.urls) - len(own):
             detail = f"left out {plural(others, 'URL')} outside {entry.site}"
             record = replace(record, detail=detail)
-        return record, (self._within_depth(_child(entry, url, Kind.PAGE, depth=1)) for url in own)
+        return record, (
+            self._hold_if_too_deep(_child(entry, url, Kind.PAGE, depth=1)) for url in own
+        )
 
     def _links(self, parent: Entry, page: Page) -> Iterator[Entry]:
         base = (page.base and resolve(page.base, parent.url)) or parent.url
         dated = not self.follow_traps and parent.kind is Kind.PAGE and traps.is_dated(parent.url)
-        alike = self.count_fingerprint(traps.fingerprint(parent.site, page.text)) if dated else 0
+        similar_pages = (
+            self.count_fingerprint(traps.fingerprint(parent.site, page.text)) if dated else 0
+        )
         for link in dict.fromkeys(page.links):
             if link.kind in (Kind.STYLE, Kind.SCRIPT) and not self.assets:
                 continue
@@ -139,14 +149,16 @@ class Follower:
             entry = _child(parent, url, link.kind, parent.depth + 1)
             if nofollow := _nofollow(link, page):
                 yield _hold(entry, Reason.NOFOLLOW, nofollow)
-            elif not self.follow_traps and (trap := traps.sign(url, alike, date.today().year)):
+            elif not self.follow_traps and (
+                trap := traps.trap_reason(url, similar_pages, date.today().year)
+            ):
                 yield _hold(entry, Reason.TRAP, trap)
             else:
-                yield self._within_depth(entry)
+                yield self._hold_if_too_deep(entry)
 
-    def _within_depth(self, entry: Entry) -> Entry:
-        spare = ASSET_DEPTH if entry.kind in (Kind.STYLE, Kind.SCRIPT) else 0
-        if entry.depth <= self.max_depth + spare:
+    def _hold_if_too_deep(self, entry: Entry) -> Entry:
+        extra_depth = ASSET_DEPTH if entry.kind in (Kind.STYLE, Kind.SCRIPT) else 0
+        if entry.depth <= self.max_depth + extra_depth:
             return entry
         detail = f"more than {plural(self.max_depth, 'link')} from the start"
         return _hold(entry, Reason.TOO_DEEP, detail)
@@ -161,7 +173,7 @@ def _hold(entry: Entry, reason: Reason, detail: str) -> Entry:
 
 
 def _nofollow(link: Link, page: Page) -> str | None:
-    """A page that says nofollow still needs its styles and scripts."""
+    """Why the link must not be followed, if so. A page's nofollow exempts styles and scripts."""
     if link.nofollow:
         return "the link is marked rel=nofollow"
     if "nofollow" in page.directives and link.kind in (Kind.PAGE, Kind.SITEMAP):
@@ -174,7 +186,7 @@ def _text(fetched: Fetched) -> str:
 
 
 def _looks_like_sitemap(fetched: Fetched) -> bool:
-    """For a sitemap that is a start URL, or the target of an ordinary link."""
+    """Detect a sitemap by its content, for one that is a start URL or the target of a link."""
     head = fetched.body[:2048]
     if head.startswith(b"\x1f\x8b"):
         return fetched.url.endswith(".xml.gz")

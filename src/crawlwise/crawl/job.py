@@ -1,4 +1,4 @@
-"""A crawl as callers see it: its settings, and its records to iterate over."""
+"""`Crawl`, the public class that holds a crawl's settings and yields its records."""
 
 from __future__ import annotations
 
@@ -41,22 +41,23 @@ class Crawl:
             print(record.url, record.status, record.reason)
 
     `agent`, `user_agent`, `min_delay`, `max_delay`, `over_max`, `timeout`, `store`, `report`
-    and `clock` are those of `Policy`.
+    and `clock` mean the same as in `Policy`.
 
     Args:
-        max_pages: How many URLs to request, over all runs on one `state`.
-        max_depth: How many links to go from a start URL.
+        max_pages: How many URLs to request in total, over all runs that use the same `state`.
+        max_depth: How many links to follow in a row from a start URL.
         max_bytes: How much of a page to read, after decompression.
-        follow_traps: Go on where URLs look endless, as in a calendar.
+        follow_traps: Follow links even where the URLs look endless, as in a calendar.
         state: An SQLite file from which a stopped crawl resumes.
         replay: On resuming, begin with the records of the earlier runs.
         warc: A WARC file to keep the pages in.
-        as_crawler: Go by this crawler's rules instead of the agent's, on a site of your own.
-        robots: A draft that stands in for the robots.txt of the start URLs' sites.
-        on_progress: Is called a few times a second, and once more at the end. Under a
-            plain `for`, it and `report` are called on another thread.
-        transport: An httpx2 transport that is given addresses once the guard has passed them.
-        resolver: Gives the addresses of a host name.
+        as_crawler: Obey this crawler's rules instead of the agent's, on a site of your own.
+        robots: A draft to use instead of the robots.txt of the start URLs' sites.
+        on_progress: Called a few times a second, and once more at the end. With a plain `for`,
+            it and `report` are called on another thread.
+        transport: An httpx2 transport to send the requests. Their URLs hold the IP address that
+            the private-address guard has checked.
+        resolver: A function that returns the addresses of a host name.
     """
 
     urls: Sequence[str]
@@ -94,7 +95,10 @@ class Crawl:
 
     @property
     def is_rehearsal(self) -> bool:
-        """Whether it asks what other rules would lose, and so takes in styles and scripts."""
+        """Whether the crawl tests another crawler's rules or a draft.
+
+        Such a crawl also fetches styles and scripts, to show which of them the rules would block.
+        """
         return self.as_crawler is not None or self.robots is not None
 
     def __iter__(self) -> Generator[Record, None, None]:
@@ -107,7 +111,7 @@ class Crawl:
             guard = await stack.enter_async_context(CrawlGuard(self.transport, self.resolver))
             policy = await stack.enter_async_context(self._policy(guard))
             state = stack.enter_context(open_state(Path(self.state) if self.state else None))
-            self._begin(state)
+            self._start_or_resume(state)
             archive = None
             if self.warc:
                 archive = Archive(Path(self.warc), policy.user_agent, state.note)
@@ -161,8 +165,12 @@ class Crawl:
             count_fingerprint=state.count_fingerprint,
         )
 
-    def _begin(self, state: State) -> None:
-        """Limits and delays may change between runs. What decided the old records may not."""
+    def _start_or_resume(self, state: State) -> None:
+        """Queue the start URLs of a new crawl, or check that a resumed crawl is the same one.
+
+        Limits and delays may change between runs. The settings in `identity` may not, because the
+        earlier records depend on them. Its keys are stored in the state file.
+        """
         identity = {
             "start URLs": sorted(self.urls),
             "agent": product_token(self.agent).lower(),
@@ -180,4 +188,4 @@ class Crawl:
                 "Repeat the command that began it, or name a new state file."
             )
         else:
-            state.reopen(self.max_depth, traps=self.follow_traps)
+            state.requeue(self.max_depth, traps=self.follow_traps)

@@ -1,4 +1,4 @@
-"""What a crawl reports: a record for each URL, and how far it has come."""
+"""What a crawl reports: a record for each URL, and its progress."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from crawlwise.pages.links import Kind as Kind
 
 
 class Reason(StrEnum):
-    """What became of a URL."""
+    """What happened to a URL."""
 
     # The server answered, so the record has a status.
     FETCHED = "fetched"
@@ -20,11 +20,11 @@ class Reason(StrEnum):
     TOO_MANY_REDIRECTS = "too-many-redirects"
     BAD_REDIRECT = "bad-redirect"
     BAD_SITEMAP = "bad-sitemap"
-    # It was asked, and no whole answer came.
+    # The URL was requested, but no complete answer came.
     NETWORK = "network"
     TIMEOUT = "timeout"
     BAD_ENCODING = "bad-encoding"
-    # It was never asked.
+    # The URL was never requested.
     DISALLOWED = "disallowed"
     TRY_LATER = "try-later"
     DELAY_TOO_LONG = "delay-too-long"
@@ -40,7 +40,7 @@ NO_ANSWER = frozenset({Reason.NETWORK, Reason.TIMEOUT, Reason.BAD_ENCODING})
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """One URL that was fetched or refused. `detail` says in words what `reason` says as a code."""
+    """One URL that was fetched or refused. `reason` is a code, and `detail` explains it."""
 
     url: str
     status: int | None = None
@@ -86,13 +86,13 @@ _FIELDS = tuple(field.name for field in fields(Record))
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Progress:
-    """The whole crawl so far, earlier runs on the same state included."""
+    """The progress of the whole crawl, including earlier runs that used the same state file."""
 
     requested: int
     waiting: int
     reasons: Mapping[Reason, int]
     seconds_left: float | None = None
-    """For the URLs known so far, at each host's recent pace. None until there is a pace."""
+    """An estimate for the URLs known so far, from each host's recent speed. None at first."""
 
     @property
     def refused(self) -> int:

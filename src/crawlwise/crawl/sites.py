@@ -1,4 +1,4 @@
-"""Where a crawl starts, and which site a URL belongs to."""
+"""Reads start URLs, and tells which host and site a URL belongs to."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _HOST_FIRST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?]|$)")
 
 
 def start_url(text: str) -> str:
-    """A URL that the user typed. `example.com/docs` stands for https://example.com/docs."""
+    """Resolve a URL that the user typed. `example.com/docs` means https://example.com/docs."""
     url = resolve(f"https://{text}" if _HOST_FIRST.match(text) else text)
     if url is None:
         raise InputError(
@@ -25,10 +25,10 @@ def start_url(text: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """The host of a resolved URL, with the port unless that is the scheme's own."""
+    """The host of a resolved URL, with the port unless it is the scheme's default."""
     return url.split("/", 3)[2]
 
 
 def site_of(url: str) -> str:
-    """What the http and https, www and bare forms of a resolved URL's host have in common."""
+    """The host of a resolved URL without `www.`. The scheme does not change the site."""
     return host_of(url).removeprefix("www.")

@@ -1,7 +1,8 @@
-"""The queue and the records of a crawl, in SQLite, so that memory is flat and a kill loses nothing.
+"""Keeps the queue and the records of a crawl in SQLite.
 
-A page's record and the links found on it are committed together. A URL in flight is still
-waiting as far as the file knows, so after a kill it is simply fetched again.
+Memory use therefore does not grow with the crawl, and nothing is lost if the process is killed. A
+page's record and the links found on it are committed together. A URL that is being fetched is still
+marked as waiting in the file, so after a kill it is simply fetched again.
 """
 
 from __future__ import annotations
@@ -32,8 +33,8 @@ CREATE TABLE urls (
     depth INTEGER NOT NULL,
     is_sitemap INTEGER NOT NULL,
     entry TEXT NOT NULL,
-    held TEXT,       -- why no link so far may be followed
-    number INTEGER   -- in records, once the URL is settled
+    held TEXT,       -- why none of the links found so far may be followed
+    number INTEGER   -- its row in records, once the URL has a record
 );
 CREATE INDEX queue ON urls (host, depth, is_sitemap) WHERE held IS NULL AND number IS NULL;
 CREATE TABLE records (
@@ -51,7 +52,7 @@ _WAITING = "held IS NULL AND number IS NULL"
 
 
 class Entry(NamedTuple):
-    """A URL, and the way by which the crawl came to it."""
+    """A URL in the queue, and how the crawl reached it."""
 
     url: str
     site: str
@@ -59,13 +60,13 @@ class Entry(NamedTuple):
     depth: int = 0
     found_on: str | None = None
     trusted: bool = False
-    """Whether it may be a private address."""
+    """Whether the URL is allowed to have a private address."""
     redirects: tuple[str, ...] = ()
     """The URLs that redirected here, in order."""
     nesting: int = 0
-    """How many sitemap indexes lie above it."""
+    """How many levels of sitemaps lead to this sitemap, counting itself."""
     held: Reason | None = None
-    """Why this link is not followed. Another link to the same URL may yet be."""
+    """Why this link is not followed. Another link to the same URL may still be followed."""
     detail: str | None = None
 
     def record(self, reason: Reason, **facts: Any) -> Record:
@@ -87,9 +88,9 @@ def _entry(stored: str) -> Entry:
 
 @contextmanager
 def open_state(path: Path | None) -> Iterator[State]:
-    """The state in `path`, which is made if need be, or else in a temporary file."""
+    """Open the state in `path`, creating it if needed. With no path, use a temporary file."""
     try:
-        # An absolute path, since SQLite gives some names a meaning (":memory:").
+        # The path is made absolute, since some names are special to SQLite (":memory:").
         db = sqlite3.connect(path.absolute() if path else "", timeout=0)
         try:
             _prepare(db, path)
@@ -122,7 +123,11 @@ def _prepare(db: sqlite3.Connection, path: Path | None) -> None:
 
 
 class State:
-    """Changes last once `commit` is called. The counts are kept in step, to be cheap to read."""
+    """A crawl's queue and records. Changes are saved when `commit` is called.
+
+    The counts in `waiting`, `reasons` and `requested` are updated with each change, so reading them
+    needs no query.
+    """
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -146,14 +151,18 @@ class State:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
 
     def count_fingerprint(self, digest: bytes) -> int:
-        """Count one more page with this fingerprint, and say how many that makes."""
+        """Count one more page with this fingerprint, and return the new total."""
         row = self._db.execute("SELECT pages FROM fingerprints WHERE digest = ?", (digest,))
         pages: int = (row.fetchone() or (0,))[0] + 1
         self._db.execute("REPLACE INTO fingerprints VALUES (?, ?)", (digest, pages))
         return pages
 
     def add(self, entry: Entry) -> None:
-        """Queue a new URL, or take a better way to a known one."""
+        """Queue a new URL. For a known URL, keep `entry` if it is better than the stored one.
+
+        It is better if it may be followed and the stored one may not, or if the URL is still
+        waiting and `entry` has a lower depth.
+        """
         known = self._db.execute(
             "SELECT held, depth, number FROM urls WHERE url = ?", (entry.url,)
         ).fetchone()
@@ -168,14 +177,14 @@ class State:
             self._put(entry)
 
     def next_for(self, host: str) -> Entry:
-        """The shallowest URL that waits for a host. A sitemap comes after the pages beside it."""
+        """The host's waiting URL with the lowest depth. At equal depth, sitemaps come last."""
         query = (
             f"SELECT entry FROM urls WHERE host = ? AND {_WAITING} ORDER BY depth, is_sitemap, id"
         )
         return _entry(self._db.execute(f"{query} LIMIT 1", (host,)).fetchone()[0])
 
-    def settle(self, entry: Entry, record: Record, *, temporary: bool = False) -> None:
-        """Give a URL its record. One that is `temporary` is tried again on the next run."""
+    def add_record(self, entry: Entry, record: Record, *, temporary: bool = False) -> None:
+        """Save a URL's record. If it is `temporary`, the URL is tried again on the next run."""
         number = self._db.execute(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
             (record.reason, record.requested, temporary, json.dumps(record.to_json())),
@@ -187,12 +196,12 @@ class State:
             self._leave_queue(entry)
 
     def held(self) -> Iterator[tuple[Entry, Reason]]:
-        """URLs without a record that no link so far allows."""
+        """The URLs that have no record yet, and to which no link may be followed so far."""
         rows = self._select("held IS NOT NULL AND number IS NULL")
         return ((entry, entry.held) for entry, _ in rows if entry.held)
 
-    def reopen(self, max_depth: int, *, traps: bool) -> None:
-        """Queue again what failed for the time being, and what only the old limits held back."""
+    def requeue(self, max_depth: int, *, traps: bool) -> None:
+        """Queue again the URLs that failed temporarily, and those that the new limits allow."""
         for entry, number in self._select(
             "number IN (SELECT number FROM records WHERE temporary) "
             "OR ((held = ? OR (held = ? AND ?)) AND depth <= ?)",
@@ -201,7 +210,7 @@ class State:
             self._put(entry._replace(held=None, detail=None), replaces=number)
 
     def records(self, after: int) -> Iterator[tuple[int, Record]]:
-        """Each record after a number, with its own."""
+        """Each record whose number is above `after`, together with its number."""
         query = "SELECT number, record FROM records WHERE number > ? ORDER BY number LIMIT 500"
         while batch := self._db.execute(query, (after,)).fetchall():
             for after, record in batch:
@@ -210,14 +219,14 @@ class State:
     def _select(
         self, condition: str, values: Iterable[object] = ()
     ) -> Iterator[tuple[Entry, int | None]]:
-        """The rows that fit now. The caller may change them on the way."""
-        self._db.execute("CREATE TEMP TABLE IF NOT EXISTS chosen (entry, number)")
-        self._db.execute("DELETE FROM chosen")
+        """The rows that match now. They are copied first, so the caller may change `urls`."""
+        self._db.execute("CREATE TEMP TABLE IF NOT EXISTS selected (entry, number)")
+        self._db.execute("DELETE FROM selected")
         self._db.execute(
-            f"INSERT INTO chosen SELECT entry, number FROM urls WHERE {condition} ORDER BY id",
+            f"INSERT INTO selected SELECT entry, number FROM urls WHERE {condition} ORDER BY id",
             tuple(values),
         )
-        for entry, number in self._db.execute("SELECT entry, number FROM chosen"):
+        for entry, number in self._db.execute("SELECT entry, number FROM selected"):
             yield _entry(entry), number
 
     def _put(self, entry: Entry, replaces: int | None = None) -> None:

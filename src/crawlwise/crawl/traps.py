@@ -1,4 +1,4 @@
-"""Signs that a site makes up URLs without end."""
+"""Detects crawler traps: parts of a site that generate new URLs without end."""
 
 from __future__ import annotations
 
@@ -27,26 +27,26 @@ _OTHER_DATE = re.compile(
 )
 
 
-def sign(url: str, alike: int, this_year: int) -> str | None:
-    """Why a link to `url` leads into a trap, if it does.
+def trap_reason(url: str, similar_pages: int, this_year: int) -> str | None:
+    """Why a link to `url` leads into a trap, or None if it does not.
 
-    `alike` is how many dated pages so far share the linking page's `fingerprint`, or 0 if that
-    page is not dated itself.
+    `similar_pages` is how many pages with a date in their URL have had the same `fingerprint` as
+    the linking page. It is 0 if the linking page has no date in its URL.
     """
-    if alike > MAX_BLANK_CALENDAR_PAGES and is_dated(url):
+    if similar_pages > MAX_BLANK_CALENDAR_PAGES and is_dated(url):
         return f"an endless calendar: over {MAX_BLANK_CALENDAR_PAGES} pages differ only in dates"
-    date = _YEAR_AND_MONTH.search(url.split("/", 3)[3]) if alike else None
+    date = _YEAR_AND_MONTH.search(url.split("/", 3)[3]) if similar_pages else None
     if date and int(date[1]) > this_year + MAX_YEARS_AHEAD:
         return f"an endless calendar: the date is over {MAX_YEARS_AHEAD} years ahead"
-    return _endless_shape(url)
+    return _growing_url_reason(url)
 
 
-def _endless_shape(url: str) -> str | None:
-    """The marks of a relative link that loops, or of parameters that pile up."""
+def _growing_url_reason(url: str) -> str | None:
+    """Detect a URL made by a relative link that loops, or by parameters that keep being added."""
     if len(url) > MAX_URL_LENGTH:
         return f"the URL is over {MAX_URL_LENGTH:,} characters long"
     path, _, query = url.partition("?")
-    # Numbers repeat in honest paths, such as /1/1/1/1 in a tree of chapters.
+    # Numbers also repeat in normal paths, such as /1/1/1/1 in a tree of chapters.
     parts = [part for part in path.split("/")[3:] if not part.isdigit()]
     repeats = Counter(filter(None, [*parts, *query.split("&")]))
     part, count = max(repeats.items(), key=lambda item: item[1], default=("", 0))
@@ -59,7 +59,7 @@ def is_dated(url: str) -> bool:
 
 
 def fingerprint(site: str, text: Iterable[str]) -> bytes:
-    """The same for pages that differ only in numbers and dates, as a calendar's empty months do.
+    """A hash of a page's words, without numbers and dates. A calendar's empty months share one.
 
     An archive by date has new words on each page, so it is followed to its end.
     """

@@ -1,4 +1,4 @@
-"""Which requests of a crawl may reach a private address."""
+"""Decides which requests of a crawl may reach a private address."""
 
 from __future__ import annotations
 
@@ -13,21 +13,24 @@ from crawlwise.net.http.guard import Guard, PrivateAddressError, Resolver
 from crawlwise.sources.download import may_lead_to_private
 from crawlwise.urls import origin_of
 
-# The entry for whose sake this task makes requests, those for robots.txt included.
+# The entry that the current task is visiting. It also applies to the requests for robots.txt.
 visiting: ContextVar[Entry] = ContextVar("visiting")
 
 
 def passes_trust(entry: Entry, url: str) -> bool:
-    """Whether `url`, reached from `entry`, may be private. Trust begins with the start URLs."""
+    """Whether `url`, reached from `entry`, may have a private address.
+
+    The start URLs are trusted. Any other URL is trusted only if a trusted entry passes that on.
+    """
     return entry.trusted and (
         host_of(entry.url) == host_of(url) or may_lead_to_private(entry.url, url)
     )
 
 
 class CrawlGuard(httpx2.AsyncBaseTransport):
-    """Guards each request by where its URL came from.
+    """Chooses a `Guard` for each request, according to how the crawl reached its URL.
 
-    One `Guard` that trusted every start URL would let a public site in a crawl redirect into a
+    A single `Guard` that trusted every start URL would let a public site in a crawl redirect into a
     private site of the same crawl.
     """
 
@@ -38,7 +41,7 @@ class CrawlGuard(httpx2.AsyncBaseTransport):
         self._strict = Guard(self._transport, resolver=resolver)
         self._trusting: dict[str, Guard] = {}
         self.refusals: dict[str, str] = {}
-        """Why a host was last refused. The policy only knows that robots.txt gave no answer."""
+        """Why each host was last refused. The policy only sees that robots.txt gave no answer."""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         url = f"{origin_of(str(request.url))}/"
@@ -58,6 +61,7 @@ class CrawlGuard(httpx2.AsyncBaseTransport):
         if not passes_trust(visiting.get(), url):
             return self._strict
         host = host_of(url)
-        if host not in self._trusting:  # Kept, because a guard remembers that a host was public.
+        # Each guard is reused, because it remembers whether its host was public.
+        if host not in self._trusting:
             self._trusting[host] = Guard(self._transport, resolver=self._resolver, trusted=[url])
         return self._trusting[host]

@@ -1,4 +1,4 @@
-"""Keeping pages in a WARC file that survives a kill."""
+"""Writes fetched pages to a WARC file, which can be continued after the process is killed."""
 
 from __future__ import annotations
 
@@ -12,24 +12,29 @@ from crawlwise.errors import InputError, needs_extra
 from crawlwise.net.http.fetch import Fetched
 from crawlwise.saving import writing
 
-# The body is kept decompressed, so these no longer describe it.
+# The body is stored decompressed, so these headers do not describe it.
 _TRANSFER_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})
 
 
 class Archive:
     """A WARC 1.1 file, gzipped if its name ends in .gz."""
 
-    def __init__(self, path: Path, user_agent: str, noted: Callable[[str], int | None]) -> None:
-        """`noted(name)` is the `length` that the crawl's state has kept, or None for a new file."""
+    def __init__(
+        self, path: Path, user_agent: str, saved_length: Callable[[str], int | None]
+    ) -> None:
+        """Open the file, and continue it if the crawl's state knows it.
+
+        `saved_length(name)` returns the `length` that the state has saved, or None for a new file.
+        """
         with needs_extra("warc", "Keeping pages in a WARC file"):
             from warcio.warcwriter import WARCWriter
 
         self.name = f"warc:{path.resolve()}"
-        kept = noted(self.name)
+        length = saved_length(self.name)
         size = path.stat().st_size if path.exists() else 0
-        if size and kept is None:
+        if size and length is None:
             raise InputError(f"{path} already holds something. Delete it or choose another name.")
-        if kept and size < kept:
+        if length and size < length:
             raise InputError(
                 f"{path} is missing or shorter than when the crawl stopped. "
                 "Put it back, or choose another name for the rest of the pages."
@@ -37,10 +42,11 @@ class Archive:
         self._path = path
         with writing(path):
             self._file = path.open("ab")
-            self._file.truncate(kept or 0)  # What follows is a page that will be fetched again.
+            # Anything past the saved length is from a page that will be fetched again.
+            self._file.truncate(length or 0)
             self._file.seek(0, io.SEEK_END)
         self._writer = WARCWriter(self._file, gzip=path.suffix == ".gz", warc_version="1.1")
-        if not kept:
+        if not length:
             about = {"software": f"Crawlwise/{__version__}", "http-header-user-agent": user_agent}
             self._write(self._writer.create_warcinfo_record(None, about))
 

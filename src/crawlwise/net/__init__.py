@@ -1,1 +1,1 @@
-"""A bounded fetch, the polite policy, and verifying an address."""
+"""Network code: HTTP fetches with limits, the polite policy, and crawler verification."""

@@ -1,4 +1,8 @@
-"""Logic written once, as a generator of steps, and run by either threads or asyncio."""
+"""Lets one piece of logic serve both blocking code and asyncio.
+
+The logic is a generator that yields a `Step` wherever it has to wait. `run` drives the generator
+with blocking calls, and `arun` drives it with `await`.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +14,13 @@ T = TypeVar("T")
 
 
 class Step(NamedTuple):
-    """Something that waits, in its blocking and its awaitable form."""
+    """An operation that waits, given both as a blocking call and as an awaitable one."""
 
     run: Callable[[], Any]
     arun: Callable[[], Awaitable[Any]]
 
 
-# Each `yield` gives the step's result, or raises what the step raised (cancellation too).
+# Each `yield` returns the step's result, or raises what the step raised, including cancellation.
 Steps: TypeAlias = Generator[Step, Any, T]
 
 
@@ -51,7 +55,7 @@ async def arun(steps: Steps[T]) -> T:
 
 
 class Closing(ABC):
-    """`with` and `async with` for something that serves both threads and asyncio."""
+    """Adds `with` and `async with` to a class that has both `close` and `aclose`."""
 
     @abstractmethod
     def close(self) -> None: ...

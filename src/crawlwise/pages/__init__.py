@@ -1,1 +1,1 @@
-"""What a page says to robots: its markup, links and directives. No I/O."""
+"""Reads a web page's markup, links and robots directives. Nothing here does I/O."""

@@ -1,4 +1,4 @@
-"""What a page links to, and what it asks of robots."""
+"""Finds a page's links, and the directives that it gives to robots."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _LINKING = frozenset({"a", "area", "frame", "iframe", "script", "link", "meta", 
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """`target` is as the page wrote it."""
+    """A link on a page. `target` is as written, so it may be relative."""
 
     target: str
     kind: Kind = Kind.PAGE
@@ -44,7 +44,7 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Refresh:
-    """After `seconds`, a browser goes on to `target`."""
+    """A refresh: after `seconds`, a browser loads `target`."""
 
     seconds: float
     target: str
@@ -60,7 +60,7 @@ class Page:
 
 
 def read_page(html: str, names: Collection[str]) -> Page:
-    """Read HTML for a crawler that answers to the lower-case `names`."""
+    """Read a page. Meta tags count if they are for all robots or for the lower-case `names`."""
     page = Page()
     for token in tokens(html):
         if isinstance(token, str):

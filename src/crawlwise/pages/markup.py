@@ -1,8 +1,9 @@
-"""The tags and text of an HTML page, in time that is linear in its size.
+"""Splits an HTML page into tags and text, in time that is linear in its size.
 
-A crawler reads what strangers wrote. Building the standard tree is quadratic in the depth of
-nesting and in the attributes of a tag: a few megabytes of `<div>` hold selectolax for hours,
-deaf to Ctrl-C. Links need no tree, so this is the tokenizer of the HTML standard and no more.
+A crawler reads untrusted pages. Building the standard tree takes quadratic time in the depth of
+nesting and in the number of a tag's attributes. A few megabytes of `<div>` keep selectolax busy for
+hours, and Ctrl-C does not stop it. Finding links needs no tree, so this module implements only the
+tokenizer of the HTML standard.
 """
 
 from __future__ import annotations
@@ -34,14 +35,14 @@ _CHARSET = re.compile(r"""charset\s{0,9}=\s{0,9}["']?([\w-]{1,30})""", re.IGNORE
 
 
 class Tag(NamedTuple):
-    """A start tag. `content` is that of an element which holds no markup, such as `<style>`."""
+    """A start tag. `content` is the text of an element that holds no markup, such as `<style>`."""
 
     name: str
     source: str
     content: str = ""
 
     def attributes(self) -> dict[str, str]:
-        """By lower-case name. Of two with one name, the first counts."""
+        """The attributes by lower-case name. If a name is repeated, the first one counts."""
         found: dict[str, str] = {}
         for attribute in _ATTRIBUTES.finditer(self.source):
             name, *values = attribute.groups("")
@@ -65,7 +66,7 @@ def tokens(page: str) -> Iterator[Tag | str]:
 
 
 def unescape(value: str) -> str:
-    """As in an attribute, where `?a=1&copy=2` and `&region` hold no character reference."""
+    """Decode character references as in an attribute: `?a=1&copy=2` and `&region` stay as is."""
     return _REFERENCE.sub(
         lambda found: html5.get(found[1], found[0]) if found[1] else html.unescape(found[0]), value
     )
@@ -81,5 +82,5 @@ def page_text(body: bytes, content_type: str) -> str:
     )
     if not stated:
         return to_text(body, "utf-8").text
-    # `to_text` would give up a stated encoding for one bad byte, and so garble every link.
+    # `to_text` would drop the stated encoding after one bad byte, which would corrupt the links.
     return body.decode(stated, "replace").removeprefix("\ufeff")

@@ -1,1 +1,1 @@
-"""What users hand in: a robots.txt by path or site, URL lists, sitemaps."""
+"""Reads what users give as input: robots.txt files, URL lists, sitemaps and address lists."""

@@ -1,4 +1,4 @@
-"""Downloads of lists and sitemaps, where a public site cannot point into a private network."""
+"""Downloads URL lists and sitemaps, without letting a public site point into a private network."""
 
 from __future__ import annotations
 
@@ -15,10 +15,11 @@ TIMEOUT = 60.0
 
 
 def may_lead_to_private(page: str, url: str) -> bool:
-    """Whether a `page` that may be private can lead to `url` even if that is private too.
+    """Whether a trusted `page` may lead to `url` even if `url` has a private address.
 
-    It can on its own host and port. Another port counts only if the host is private whatever
-    DNS says, because a public site controls its own DNS.
+    It may if both have the same host and port. It may lead to another port only if both hosts are
+    loopback or are the same IP address. Other host names do not qualify, because a public site
+    controls its own DNS and could point its name at a private address.
     """
     here, there = httpx2.URL(page), httpx2.URL(url)
     if here.netloc == there.netloc or (_is_loopback(here.host) and _is_loopback(there.host)):
@@ -43,7 +44,7 @@ def _address(host: str) -> IPv4Address | IPv6Address | None:
 
 
 class Downloader:
-    """Fetches what the user named, and then what those documents name."""
+    """Fetches the URLs that the user gave, and then the URLs that those documents list."""
 
     def __init__(
         self, transport: httpx2.BaseTransport | None = None, resolver: Resolver = resolve
@@ -53,7 +54,10 @@ class Downloader:
         self._guards: dict[str, Guard] = {}
 
     def get(self, url: str, *, named_by: str | None, max_bytes: int) -> Fetched:
-        """A 2xx reply or an InputError. `named_by` is a page's URL, or None for the user."""
+        """Return a 2xx reply, or raise InputError.
+
+        `named_by` is the URL of the document that lists `url`, or None if the user gave it.
+        """
         try:
             guard = self._guard(url, named_by)
         except (httpx2.InvalidURL, ValueError) as error:

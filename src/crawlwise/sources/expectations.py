@@ -1,4 +1,4 @@
-"""A table of crawler, URL and verdict: what a site's owner expects of a robots.txt."""
+"""Reads a table of crawler, URL and verdict, which says what a robots.txt is expected to do."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ _HEADINGS = (
 def read_expectations(
     source: Source, *, encoding: str | None = None, warnings: list[str] | None = None
 ) -> list[Expectation]:
-    """Columns are in that order unless a header names them. Title rows are passed over."""
+    """Read the table, skipping title rows.
+
+    The columns are crawler, URL and verdict, in that order unless a header row names them.
+    """
     name = name_of(source)
     columns = [0, 1, 2]
     expectations: list[Expectation] = []

@@ -1,4 +1,4 @@
-"""One sitemap, in any form that sitemaps.org allows: URL set, index, text, RSS or Atom."""
+"""Parses a sitemap in any form that sitemaps.org allows: URL set, index, text, RSS or Atom."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from xml.parsers import expat
 from crawlwise.errors import InputError
 from crawlwise.sources.files import MIB, decode, unpack
 
-# The protocol allows 50 MiB and 50,000 entries. Real sitemaps overrun both.
+# The protocol allows 50 MiB and 50,000 entries. Real sitemaps exceed both.
 MAX_SITEMAP_BYTES = 64 * MIB
 MAX_ENTRIES = 1_000_000
 MAX_ELEMENT_DEPTH = 32
 MAX_AMPERSANDS = 10_000_000
-# Search engines take no index inside an index, yet sites publish them.
+# Search engines do not accept an index inside an index, but sites publish them anyway.
 MAX_INDEX_DEPTH = 5
 
-# For each root element, the path to the elements that hold an address.
+# For each root element, the path to the elements that hold a URL.
 _ENTRIES = {
     "urlset": ["urlset", "url", "loc"],
     "sitemapindex": ["sitemapindex", "sitemap", "loc"],
@@ -32,14 +32,14 @@ _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]
 
 @dataclass(frozen=True, slots=True)
 class Sitemap:
-    """The addresses in a sitemap, as written. Only an index has `sitemaps`."""
+    """The URLs in a sitemap, as written. Only an index has `sitemaps`."""
 
     urls: tuple[str, ...] = ()
     sitemaps: tuple[str, ...] = ()
 
 
 def parse_sitemap(data: bytes, name: str) -> Sitemap:
-    """Read a sitemap, gzipped or not. Anything else is an InputError that names `name`."""
+    """Read a sitemap, gzipped or not. Other content raises an InputError that mentions `name`."""
     return parse_text(decode(unpack(data, name, limit=MAX_SITEMAP_BYTES), name), name)
 
 
@@ -59,23 +59,23 @@ def is_markup(text: str) -> bool:
 
 
 def parse_xml(text: str, name: str) -> Sitemap:
-    """Read an XML sitemap, forgiving the two usual faults: a bare `&`, and leading blank lines."""
+    """Read an XML sitemap, accepting two common mistakes: a bare `&`, and leading blank lines."""
     if _HTML.search(text, 0, 200):
         raise InputError(f"{name} is a web page, not a sitemap or a list of URLs.")
     body = text.lstrip()
     reader = _Reader(name)
     try:
-        reader.read(_escaped(body, name))
+        reader.read(_escape_bare_ampersands(body, name))
     except expat.ExpatError as error:
         line = error.lineno + text.count("\n", 0, len(text) - len(body))
         raise InputError(
             f"{name}, line {line}: this is not well-formed XML ({expat.ErrorString(error.code)})."
         ) from error
     found = tuple(reader.found)
-    return Sitemap(sitemaps=found) if reader.wanted[0] == "sitemapindex" else Sitemap(urls=found)
+    return Sitemap(sitemaps=found) if reader.url_path[0] == "sitemapindex" else Sitemap(urls=found)
 
 
-def _escaped(text: str, name: str) -> str:
+def _escape_bare_ampersands(text: str, name: str) -> str:
     if text.count("&") > MAX_AMPERSANDS:
         raise InputError(f"{name} has more than the limit of {MAX_AMPERSANDS:,} '&'. Split it.")
     parts = _CDATA.split(text)
@@ -91,12 +91,12 @@ def _add(found: list[str], address: str, name: str) -> None:
 
 
 class _Reader:
-    """Collects addresses as expat streams past them, so that no tree is built."""
+    """Collects URLs from expat's events, so that no tree is built."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.found: list[str] = []
-        self.wanted: list[str] = []
+        self.url_path: list[str] = []
         self._path: list[str] = []
         self._text: list[str] = []
 
@@ -110,7 +110,7 @@ class _Reader:
         parser.Parse(text, True)
 
     def _doctype(self, _name: str, _system: str | None, _public: str | None, subset: int) -> None:
-        # Expat fetches nothing by itself, so an internal subset is the only home of an entity.
+        # Expat loads no external DTD, so entities can only be declared in an internal subset.
         if subset:
             raise InputError(
                 f"{self.name} declares XML entities or a DTD, which no sitemap needs. "
@@ -125,18 +125,18 @@ class _Reader:
                     f"{self.name} is not a sitemap: it begins with <{tag[:40]}>, "
                     "not <urlset> or <sitemapindex>."
                 )
-            self.wanted = _ENTRIES[self._path[0]]
+            self.url_path = _ENTRIES[self._path[0]]
         elif len(self._path) > MAX_ELEMENT_DEPTH:
             raise InputError(f"{self.name} nests elements more than {MAX_ELEMENT_DEPTH} deep.")
-        elif self._path == self.wanted and attributes.get("rel", "alternate") == "alternate":
+        elif self._path == self.url_path and attributes.get("rel", "alternate") == "alternate":
             _add(self.found, attributes.get("href", ""), self.name)  # Atom
 
     def _characters(self, text: str) -> None:
-        if self._path == self.wanted:
+        if self._path == self.url_path:
             self._text.append(text)
 
     def _end(self, _tag: str) -> None:
-        if self._path == self.wanted:
+        if self._path == self.url_path:
             _add(self.found, "".join(self._text), self.name)
             self._text.clear()
         self._path.pop()

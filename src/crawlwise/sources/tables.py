@@ -1,4 +1,4 @@
-"""Rows from CSV, TSV and the other shapes in which spreadsheets export a table."""
+"""Reads rows from CSV, TSV and the similar formats that spreadsheets export."""
 
 from __future__ import annotations
 
@@ -18,14 +18,15 @@ MAX_LINES = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
 SAMPLE_ROWS = 200
 
-# In order of preference: the further on, the likelier a character is to be part of a cell.
+# In order of preference. The later characters are more likely to be part of a cell.
 _DELIMITERS = "\t;,|"
 _SEP_LINE = re.compile(r'\s*"?sep=([^\n"])"?[,;\t ]*(?=\n|\Z)', re.IGNORECASE)
 _COMMENT = re.compile(r'^#(?:[ #][^"\n]*)?$', re.MULTILINE)
 _QUOTED = re.compile(r'"[^"]*"')
 _PADDING = " \t\n\xa0\u200b\u3000"
-# A blank row put after the last, by which a cell that swallowed the rest of the file is known.
-_END = "\n\u200b\u200b\n"
+# An end marker, added as a blank last row. If a cell ends with it, the cell's quote was never
+# closed.
+_END_MARKER = "\n\u200b\u200b\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,10 @@ class Row:
 
 
 def read_table(source: Source) -> list[Row]:
-    """The rows of a file or of `-`. Titles and the header are rows too: see `Row.column`."""
+    """The rows of a file, or of standard input for `-`.
+
+    Titles and the header are returned as rows too. Use `Row.column` to find the header.
+    """
     return list(rows(read_text(source, limit=MAX_TABLE_BYTES), name_of(source)))
 
 
@@ -78,18 +82,18 @@ def rows(text: str, name: str, delimiter: str | None = None) -> Iterator[Row]:
 
 
 def check_lines(text: str, name: str) -> None:
-    """Each line costs time, however little it holds."""
+    """Refuse a text with too many lines. Even an empty line takes time to read."""
     if text.count("\n") > MAX_LINES:
         raise InputError(f"{name} has more than the limit of {MAX_LINES:,} lines. Split it.")
 
 
 def _lines(text: str) -> Iterator[str]:
-    for line in io.StringIO(text + _END):
+    for line in io.StringIO(text + _END_MARKER):
         yield "\n" if line[0] == "#" and _COMMENT.match(line) else line
 
 
 def _refuse_open_quote(record: list[str], name: str, line: int) -> None:
-    if record and record[-1].endswith(_END):
+    if record and record[-1].endswith(_END_MARKER):
         raise InputError(f"{name}, line {line}: a quotation mark is never closed.")
 
 
@@ -100,19 +104,19 @@ def declared_delimiter(text: str) -> str | None:
 
 
 def find_delimiter(text: str) -> str | None:
-    """The character that splits the most rows alike, or None for a single column.
+    """The character that splits the most rows consistently, or None for a single column.
 
-    `csv.Sniffer` is no use here: title rows defeat it, and in URLs it settles on "/" or ":".
+    `csv.Sniffer` does not work here: title rows confuse it, and for URLs it chooses "/" or ":".
     """
     if declared := declared_delimiter(text):
         return declared
     sample = _QUOTED.sub("x", _COMMENT.sub("", text[:MIB]))
     lines = list(islice(filter(str.strip, sample.split("\n")), SAMPLE_ROWS))
-    best = max(_DELIMITERS, key=lambda delimiter: _rows_split_alike(lines, delimiter))
+    best = max(_DELIMITERS, key=lambda delimiter: _delimiter_score(lines, delimiter))
     return best if any(best in line for line in lines) else None
 
 
-def _rows_split_alike(lines: list[str], delimiter: str) -> tuple[int, int]:
-    """How many lines have the delimiter at all, and how many have it equally often."""
+def _delimiter_score(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How many lines contain the delimiter, and how many of them share the most common count."""
     counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
     return counts.total(), max(counts.values(), default=0)

@@ -1,4 +1,4 @@
-"""The URLs in a plain list or in a spreadsheet export."""
+"""Finds the URLs in a plain list or in a spreadsheet export."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from crawlwise.sources.tables import Row
 from crawlwise.text import listing, plural, shorten
 
 MAX_LINES_BEFORE_A_URL = 10_000
-MAX_LINES_WITHOUT_A_URL = 100_000  # unless more have one
+MAX_LINES_WITHOUT_A_URL = 100_000  # It applies only if most lines have no URL.
 
 # Headings of the URL column, as Search Console, Analytics and site crawlers write them.
 URL_HEADINGS = frozenset({
@@ -25,7 +25,7 @@ URL_HEADINGS = frozenset({
 
 _HEADING_CELLS = 256
 _URL = re.compile(r"/|https?://[^/\s]", re.IGNORECASE)
-# A host name is told from a file name such as "index.html" by "www." or by the slash after it.
+# A host name starts with "www." or has a slash after it. A file name like "index.html" does not.
 _NO_SCHEME = re.compile(r"www\.[\w.-]+$|(?:[\w-]{1,63}\.){1,9}[a-z]{2,}(?::\d+)?/", re.IGNORECASE)
 _HYPERLINK = re.compile(r'=HYPERLINK\("([^"]*)"', re.IGNORECASE)
 _WRAPPERS = ('""', "''", "<>", "“”")
@@ -45,7 +45,7 @@ def as_url(cell: str) -> str | None:
 
 
 def listed_urls(text: str, name: str, warnings: list[str]) -> Iterator[str]:
-    """Each URL in `text`. What was guessed or left out is added to `warnings`."""
+    """Yield each URL in `text`. Guesses and skipped lines are reported in `warnings`."""
     rows = _rows(text, name, warnings)
     sample = list(islice(rows, tables.SAMPLE_ROWS))
     column = _url_column(sample, name, warnings)
@@ -56,10 +56,10 @@ def listed_urls(text: str, name: str, warnings: list[str]) -> Iterator[str]:
             yield url
         elif count - found > max(found, MAX_LINES_WITHOUT_A_URL):
             raise InputError(
-                f"{name} is not a list of URLs: by line {row.line:,}, most lines have none, "
-                f"and over the limit of {MAX_LINES_WITHOUT_A_URL:,}."
+                f"{name} is not a list of URLs: up to line {row.line:,}, most lines have no URL, "
+                f"and their number is over the limit of {MAX_LINES_WITHOUT_A_URL:,}."
             )
-        elif not _is_furniture(row, column, bool(found)):
+        elif not _is_boilerplate(row, column, bool(found)):
             skipped, first_skipped = skipped + 1, first_skipped or row
             if not found and skipped > MAX_LINES_BEFORE_A_URL:
                 break
@@ -71,13 +71,13 @@ def listed_urls(text: str, name: str, warnings: list[str]) -> Iterator[str]:
         warnings.append(f"{problem} Left out {plural(skipped, 'such line')}.")
 
 
-def _is_furniture(row: Row, column: int, started: bool) -> bool:
-    """Whether a row without a URL is a comment, a header or a title, and so no loss."""
+def _is_boilerplate(row: Row, column: int, after_first_url: bool) -> bool:
+    """Whether a row without a URL is a comment, a header or a title, which needs no warning."""
     heading = Row(row.line, row.cells[: column + _HEADING_CELLS])
     if row.cells[0].startswith("#") or heading.column(URL_HEADINGS) is not None:
         return True
     return (
-        not started
+        not after_first_url
         and row.line <= tables.SAMPLE_ROWS
         and (len(row.cells) > 1 or " " in row.cells[0])
     )
@@ -98,7 +98,10 @@ def _plain_rows(text: str) -> Iterator[Row]:
 
 
 def _is_table(text: str, name: str, delimiter: str, warnings: list[str]) -> bool:
-    """Commas and semicolons are legal in URLs, so one that splits columns has to be shown to."""
+    """Whether `delimiter` really separates columns.
+
+    Commas and semicolons are legal in URLs, so they count as delimiters only if the lines show it.
+    """
     if delimiter == "\t" or tables.declared_delimiter(text):
         return True
     lines = list(islice(filter(str.strip, io.StringIO(text)), tables.SAMPLE_ROWS))
@@ -111,9 +114,9 @@ def _is_table(text: str, name: str, delimiter: str, warnings: list[str]) -> bool
     split = [line for line in data if delimiter in line]
     if len(split) < len(data) * 0.9 or not split:
         return False
-    if all(_shows_columns(line, delimiter) for line in split):
+    if all(_looks_like_columns(line, delimiter) for line in split):
         return True
-    if len(split) < 2 or all(_shows_parameters(line, delimiter) for line in split):
+    if len(split) < 2 or all(_looks_like_parameters(line, delimiter) for line in split):
         return False
     if delimiter not in lines[0] or as_url(lines[0].strip()):
         warnings.append(
@@ -123,19 +126,19 @@ def _is_table(text: str, name: str, delimiter: str, warnings: list[str]) -> bool
     return True
 
 
-def _shows_columns(line: str, delimiter: str) -> bool:
+def _looks_like_columns(line: str, delimiter: str) -> bool:
     marks = (f'"{delimiter}', f'{delimiter}"', f"{delimiter} ")
     return as_url(line) is None or line.endswith(delimiter) or any(mark in line for mark in marks)
 
 
-def _shows_parameters(line: str, delimiter: str) -> bool:
-    """As in /list?ids=1,2 and /cart;jsessionid=7, or in a URL that is quoted whole."""
+def _looks_like_parameters(line: str, delimiter: str) -> bool:
+    """Whether the delimiter seems part of a URL: /list?ids=1,2, /cart;jsessionid=7 or in quotes."""
     before, _, after = line.partition(delimiter)
     return "?" in before or "=" in after or line[0] == line[-1] == '"'
 
 
 def _url_column(sample: list[Row], name: str, warnings: list[str]) -> int:
-    """The column headed like a URL column, or else the one that holds the most URLs."""
+    """The column with a heading in `URL_HEADINGS`, or else the one that holds the most URLs."""
     counts = Counter(i for row in sample for i, cell in enumerate(row.cells) if as_url(cell))
     for row in sample:
         if (headed := row.column(URL_HEADINGS)) in counts:
@@ -145,6 +148,6 @@ def _url_column(sample: list[Row], name: str, warnings: list[str]) -> int:
         columns = listing([str(column + 1) for column in sorted(counts)], most=5)
         warnings.append(
             f"{name} has URLs in columns {columns}; column {best + 1} was read. "
-            "To choose another, head it: url"
+            "To choose another, give it the heading: url"
         )
     return best

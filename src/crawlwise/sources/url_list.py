@@ -1,4 +1,4 @@
-"""The URLs in a list, a spreadsheet export or a sitemap, in a file or on a site."""
+"""Reads the URLs of a list, a spreadsheet export or a sitemap, from a file or from a site."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ MAX_FAILED_SITEMAPS = 10
 
 @dataclass(frozen=True, slots=True)
 class UrlList:
-    """Full URLs and paths as they were written, in order, each once. There is at least one."""
+    """Full URLs and paths as written, in order and without duplicates. There is at least one."""
 
     urls: tuple[str, ...]
     warnings: tuple[str, ...] = ()
@@ -40,7 +40,7 @@ class UrlList:
 def read_urls(
     source: Source, *, encoding: str | None = None, downloader: Downloader | None = None
 ) -> UrlList:
-    """Read a file, `-` or a URL. Its kind is told from its content, never from its name."""
+    """Read a file, a URL, or `-` for standard input. The content alone decides the format."""
     with closing(_Collector(encoding, downloader)) as collector:
         collector.read(source)
     if not collector.urls:
@@ -75,13 +75,16 @@ class _Collector:
         self._seen.add(name if _is_web(source) else Path(source).resolve())
         text, url = self._load(source, None, MAX_BYTES)
         if sitemaps.is_markup(text):
-            self._take(sitemaps.parse_xml(text, name), source, url, depth=0)
+            self._add_sitemap(sitemaps.parse_xml(text, name), source, url, depth=0)
             self._read_children(name)
         else:
             self._add(listed_urls(text, name, self.warnings), name)
 
     def _read_children(self, top: str) -> None:
-        """One missing part of an index is a warning, since the rest is still worth checking."""
+        """Read the sitemaps of an index.
+
+        One that cannot be read gives only a warning, since the others are still worth checking.
+        """
         failures = 0
         while self._waiting:
             child = self._waiting.popleft()
@@ -96,13 +99,14 @@ class _Collector:
                     ) from error
                 self.warnings.append(f"{error} Its URLs were left out.")
             else:
-                self._take(sitemap, child.source, url, child.depth)
+                self._add_sitemap(sitemap, child.source, url, child.depth)
 
     def _load(self, source: Source, index: str | None, limit: int) -> tuple[str, str | None]:
-        """The text, and the URL that it finally came from."""
+        """Return the text and, for a download, its URL after redirects."""
         name, url = name_of(source), None
         if _is_web(source):
-            from crawlwise.sources.download import Downloader  # The HTTP client loads slowly.
+            # Imported here, because the HTTP client is slow to load.
+            from crawlwise.sources.download import Downloader
 
             self._downloader = self._downloader or Downloader()
             fetched = self._downloader.get(name, named_by=index, max_bytes=limit + 1)
@@ -111,7 +115,9 @@ class _Collector:
             data = read_bytes(source, limit=limit)
         return decode(data, name, self._encoding, self.warnings), url
 
-    def _take(self, sitemap: sitemaps.Sitemap, source: Source, url: str | None, depth: int) -> None:
+    def _add_sitemap(
+        self, sitemap: sitemaps.Sitemap, source: Source, url: str | None, depth: int
+    ) -> None:
         name = name_of(source)
         found = [as_url(entry) for entry in sitemap.urls]
         self._add(filter(None, found), name)
@@ -141,7 +147,7 @@ class _Collector:
             self.urls[url] = None
             if len(self.urls) > MAX_URLS:
                 raise InputError(
-                    f"{name} goes past the limit of {MAX_URLS:,} URLs. Read it in parts."
+                    f"{name} has more than the limit of {MAX_URLS:,} URLs. Read it in parts."
                 )
 
 
@@ -153,21 +159,21 @@ def _locate(entries: Iterable[str], index: Source, url: str | None) -> list[str 
     """Where to read each sitemap of an index. An index on a site never names a local file."""
     entries = list(dict.fromkeys(entries))
     if url:
-        return [_on_site(entry, url) for entry in entries]
+        return [_resolve_entry(entry, url) for entry in entries]
     here = Path(index).resolve()
     folder = Path.cwd() if index == STDIN else here.parent
     names = [Path(unquote(entry)).name.replace("\x00", "") for entry in entries]
     uses = Counter(names)
     located: list[str | Path] = []
     for entry, name in zip(entries, names, strict=True):
-        # A site's build folder holds an index beside its parts, which are not yet published.
+        # Prefer a file beside the index: in a site's build folder, it may not be published yet.
         saved = folder / name
         is_saved = uses[name] == 1 and os.path.isfile(saved)  # noqa: PTH113 (never raises)
         located.append(entry if _is_web(entry) and (saved == here or not is_saved) else saved)
     return located
 
 
-def _on_site(entry: str, index: str) -> str:
+def _resolve_entry(entry: str, index: str) -> str:
     from crawlwise.urls import resolve
 
     url = resolve(entry, index)

@@ -138,7 +138,7 @@ def test_any_cut_gives_each_line_once_as_valid_text(write, lines, size):
 
 
 def test_endless_names_are_cut_to_the_catalogued_and_the_busiest(audit, monkeypatch):
-    monkeypatch.setattr("crawlwise.audit.engine.shard.MOST_BOTS", 2)
+    monkeypatch.setattr("crawlwise.audit.engine.shard.MAX_BOTS", 2)
     report = audit([*LINES, line("YandexBot/3.0"), *(line(f"A{n}xBot/1") for n in range(5))])
     assert [crawler["name"] for crawler in report["crawlers"]] == ["FernBot", "YandexBot"]
     assert "the 5 least active of 7 bots' names" in report["warnings"][-1]

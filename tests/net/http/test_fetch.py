@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawlwise.errors import InputError
-from crawlwise.net.http.exchange import READER
+from crawlwise.net.http.exchange import READER_THREAD_NAME
 from crawlwise.net.http.fetch import Fault, Hop, afetch, fetch
 from tests.net import faults
 from tests.support.servers import free_port
@@ -95,7 +95,7 @@ def test_the_timeout_covers_a_reply_that_drips(site, get, route):
     earlier = set(threading.enumerate())
     fetched = get(site({"/": route}).url, timeout=0.3)
     assert (fetched.status, fetched.fault, fetched.body) == (0, Fault.TIMEOUT, b"")
-    while any(thread.name == READER for thread in set(threading.enumerate()) - earlier):
+    while any(thread.name == READER_THREAD_NAME for thread in set(threading.enumerate()) - earlier):
         time.sleep(0.01)  # the suite's time-out fails the test if the reader lives on
 
 

@@ -354,7 +354,7 @@ class TestBounds:
         assert len(policy._store._schedules) <= 1024
 
     def test_large_files_are_forgotten_sooner(self, site, policy, monkeypatch):
-        monkeypatch.setattr(cache, "MAX_TEXT", 1500)
+        monkeypatch.setattr(cache, "MAX_CACHED_BYTES", 1500)
         first, second = (site({"/robots.txt": "#" * 1000}) for _ in range(2))
         for server in (first, second, second, first):
             policy.terms(server.url)

@@ -49,9 +49,9 @@ def test_no_order_of_events_gives_two_turns_within_the_delay(events):
         if now >= schedule.expires_at:
             schedule = Schedule()
         if status is not None:
-            schedule = schedule.note(now, 4, status, None)
+            schedule = schedule.after_reply(now, 4, status, None)
             continue
-        schedule, wait = schedule.take(now, 4, hold)
+        schedule, wait = schedule.take_turn(now, 4, hold)
         if wait.seconds == 0:
             turns.append(now)
     assert all(gap >= 4 for gap in gaps(turns))
@@ -60,5 +60,5 @@ def test_no_order_of_events_gives_two_turns_within_the_delay(events):
 def test_a_burst_of_429s_is_one_strike():
     schedule = Schedule()
     for _ in range(32):
-        schedule = schedule.note(0, 1, 429, None)
+        schedule = schedule.after_reply(0, 1, 429, None)
     assert schedule.wait(0).seconds == 2

@@ -1,4 +1,4 @@
-"""Crawlwise in Scrapy.
+"""The adapter for Scrapy. Turn it on in the project's settings:
 
 ADDONS = {"crawlwise.adapters.scrapy.Addon": 100}
 """

@@ -1,4 +1,4 @@
-"""The settings that make a project polite, and a queue that keeps slow hosts out of the way."""
+"""The Scrapy add-on, and a queue that stops slow hosts from delaying the others."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _AFTER_THE_CACHE = 950
 
 
 class Addon:
-    """Puts `PoliteMiddleware` in the place of Scrapy's. The project's own limits prevail."""
+    """Replaces Scrapy's robots.txt middleware. Limits that the project sets take priority."""
 
     def update_settings(self, settings: Settings) -> None:
         middlewares = "DOWNLOADER_MIDDLEWARES"
@@ -35,9 +35,10 @@ class Addon:
 
 
 class PoliteQueue(DownloaderAwarePriorityQueue):
-    """Holds back a host's requests while it has its share in the downloader, waiting or not.
+    """Holds back a host's requests while it has CONCURRENT_REQUESTS_PER_DOMAIN in the downloader.
 
-    Scrapy's own queue would let one slow host fill all of CONCURRENT_REQUESTS.
+    Requests that only wait for their turn count too. Scrapy's own queue would let one slow host
+    fill all of CONCURRENT_REQUESTS.
     """
 
     def __init__(self, crawler: Crawler, *arguments: Any, **options: Any) -> None:
@@ -48,8 +49,8 @@ class PoliteQueue(DownloaderAwarePriorityQueue):
 class _HostsWithRoom(DownloaderInterface):
     def stats(self, possible_slots: Iterable[str]) -> list[tuple[int, str]]:
         active = Counter(map(self.get_slot_key, self.downloader.active))
-        share = self.downloader.domain_concurrency
-        return [(active[host], host) for host in possible_slots if active[host] < share]
+        limit = self.downloader.domain_concurrency
+        return [(active[host], host) for host in possible_slots if active[host] < limit]
 
     def get_slot_key(self, request: Request) -> str:
         return urlparse_cached(request).netloc.rpartition("@")[2].lower()

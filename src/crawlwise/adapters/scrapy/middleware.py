@@ -1,4 +1,4 @@
-"""The downloader middleware: robots.txt, the bounded delay and the shared schedule."""
+"""The downloader middleware that applies a `Policy` to Scrapy's requests."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ from crawlwise.robots.names import product_token
 
 _log = logging.getLogger("crawlwise")
 
-_RETRY_WAIT = 15.0  # one more try of a robots.txt that failed
+_RETRY_WAIT = 15.0  # Long enough to retry a failed robots.txt once.
 
 
 class RefusedRequest(IgnoreRequest):
-    """What an errback gets. `refusal` says whether it is forbidden or is to be tried later."""
+    """Passed to the errback. `refusal` tells a forbidden request from one to try later."""
 
     def __init__(self, refusal: RefusedError) -> None:
         super().__init__(str(refusal))
@@ -34,7 +34,10 @@ class RefusedRequest(IgnoreRequest):
 
 
 class PoliteMiddleware:
-    """Replies are counted from signals, so no other middleware can hide a 429 or a redirect."""
+    """Checks each request against robots.txt, and makes it wait for its host's turn.
+
+    Replies are recorded from Scrapy's signals, so no other middleware can hide a 429 or a redirect.
+    """
 
     def __init__(self, crawler: Crawler, policy: Policy) -> None:
         if not is_asyncio_available():
@@ -47,8 +50,8 @@ class PoliteMiddleware:
         self._answered: set[Request] = set()
         self._closing: asyncio.Task[None] | None = None
         crawler.signals.connect(stop_past_limit, signals.bytes_received)
-        crawler.signals.connect(self._downloaded, signals.response_downloaded)
-        crawler.signals.connect(self._left, signals.request_left_downloader)
+        crawler.signals.connect(self._on_downloaded, signals.response_downloaded)
+        crawler.signals.connect(self._on_left_downloader, signals.request_left_downloader)
         crawler.signals.connect(policy.close, signals.engine_stopped)
 
     @classmethod
@@ -66,38 +69,39 @@ class PoliteMiddleware:
             raise RefusedRequest(refusal) from refusal
         except StoreError as error:
             self._stop(error)
-            if request.callback is not NO_CALLBACK:  # so that JOBDIR keeps it for the next run
+            # Queue the request again, so that JOBDIR keeps it for the next run.
+            if request.callback is not NO_CALLBACK:
                 self._crawler.engine.crawl(request.replace(dont_filter=True))
             raise IgnoreRequest(str(error)) from error
 
     async def _acquire(self, request: Request) -> None:
-        own = (request.headers.get("User-Agent") or b"").decode("latin-1")
+        user_agent = (request.headers.get("User-Agent") or b"").decode("latin-1")
         route = self._decisions.route(
-            Downloads(self._crawler, request), own or self._crawler.settings["USER_AGENT"]
+            Downloads(self._crawler, request), user_agent or self._crawler.settings["USER_AGENT"]
         )
         exempt = bool(request.meta.get("dont_obey_robotstxt"))
-        clock, patience = self._policy.clock, self._retry_wait
+        clock, wait_left = self._policy.clock, self._retry_wait
         while True:
             try:
                 return await arun(self._decisions.acquire(request.url, route, True, exempt))
             except TryLaterError as later:
                 wait = max(later.retry_at - clock.now(), 0.01)
-                patience -= wait
-                if patience < 0:
+                wait_left -= wait
+                if wait_left < 0:
                     raise
             await clock.asleep(wait)
 
-    def _downloaded(self, response: Response, request: Request) -> None:
+    def _on_downloaded(self, response: Response, request: Request) -> None:
         self._answered.add(request)
         self._record(request, response.status, response.headers)
 
-    def _left(self, request: Request) -> None:
+    def _on_left_downloader(self, request: Request) -> None:
         if request not in self._answered:
             self._record(request, 0, None)
         self._answered.discard(request)
 
     def _record(self, request: Request, status: int, headers: Any) -> None:
-        """Blocks for Redis, so that the pause is in force before a retry can be sent."""
+        """Record a reply. This blocks on Redis, so that a pause starts before any retry is sent."""
         if _is_web(request) and not self._closing:
             try:
                 self._policy.record(request.url, status, headers)

@@ -1,4 +1,4 @@
-"""Our reading of robots.txt for Scrapy's own middleware."""
+"""Lets Scrapy's own robots.txt middleware use the Crawlwise parser."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from crawlwise.robots.rules import Rules
 
 
 class RobotParser(robotstxt.RobotParser):
-    """For the ROBOTSTXT_PARSER setting. Scrapy tells a parser no status, and applies no delay."""
+    """For ROBOTSTXT_PARSER. Scrapy gives a parser no HTTP status, and applies no Crawl-delay."""
 
     def __init__(self, robotstxt_body: bytes) -> None:
         self._robots = parse(robotstxt_body)

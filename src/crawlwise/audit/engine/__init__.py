@@ -1,1 +1,1 @@
-"""Where an audit runs: DuckDB on one machine, or Dask on many."""
+"""Loads the logs and runs the queries, with DuckDB on one machine or with Dask on a cluster."""

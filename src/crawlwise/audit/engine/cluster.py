@@ -1,7 +1,7 @@
-"""The audit on a Dask cluster.
+"""Runs the audit on a Dask cluster.
 
-Workers read the pieces and sort their hits into shards by crawler or browser. Every task is a
-pure function of its inputs, so Dask can run again whatever a lost worker held.
+Workers read the pieces and sort their hits into shards by crawler or browser. Every task is a pure
+function of its inputs, so if a worker is lost, Dask can compute its results again.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ T = TypeVar("T")
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 _SHARD_BYTES = 2**30
-_MOST_SHARDS = 256
+_MAX_SHARDS = 256
 
 
 class Cluster:
@@ -41,11 +41,14 @@ class Cluster:
     def load(self, pieces: Sequence[Piece], trusted: AddressSet) -> Generator[Ingested]:
         threads = sum(self._client.nthreads().values())
         size = sum(piece.size for piece in pieces)
-        count = min(_MOST_SHARDS, max(2, threads, size // _SHARD_BYTES))
-        tasks = [self._submit(partial(_sort, p, trusted, count, self._memory_mb)) for p in pieces]
+        count = min(_MAX_SHARDS, max(2, threads, size // _SHARD_BYTES))
+        tasks = [
+            self._submit(partial(_load_and_split, p, trusted, count, self._memory_mb))
+            for p in pieces
+        ]
         summaries = [self._submit(itemgetter("loaded"), task) for task in tasks]
         self._shards = [[self._submit(itemgetter(n), task) for task in tasks] for n in range(count)]
-        del tasks  # Workers may now forget them.
+        del tasks  # This lets the workers free these results.
         for summary in summaries:
             yield summary.result()
 
@@ -77,8 +80,14 @@ def cluster(address: str, memory_mb: int) -> Iterator[Cluster]:
             raise InputError(f"Each worker needs crawlwise[dask] installed: {error}") from error
 
 
-def _sort(piece: Piece, trusted: AddressSet, count: int, memory_mb: int) -> dict[object, object]:
-    """What came of `piece`, and for each of `count` shards its hits as Parquet, or None."""
+def _load_and_split(
+    piece: Piece, trusted: AddressSet, count: int, memory_mb: int
+) -> dict[object, object]:
+    """Read `piece`, and split its hits into `count` shards.
+
+    The result maps each shard's number to its Parquet data, or to None if it got no hits. The key
+    "loaded" holds the `Ingested` summary.
+    """
     if not piece.path.is_file():
         raise InputError(
             f"A worker cannot see {piece.name} at {piece.path}. Put the logs on storage that "
@@ -102,7 +111,7 @@ def _split(db: Database, hits: str, count: int) -> Iterator[tuple[int, list[byte
     folder = db.folder / "shards"
     db.run(f"""
         COPY (
-            SELECT hit.*, NULL::VARCHAR AS fault, coalesce(shard, 0) AS shard
+            SELECT hit.*, NULL::VARCHAR AS bad_line, coalesce(shard, 0) AS shard
             FROM {hits} AS hit LEFT JOIN shards ON hit.agent = coalesce(shards.agent, '')
         ) TO {literal(folder)} (FORMAT parquet, COMPRESSION zstd, PARTITION_BY shard)
     """)

@@ -1,4 +1,4 @@
-"""A DuckDB database that keeps to a memory limit, spills to a folder and uses no network."""
+"""A DuckDB database that stays within a memory limit, spills to disk and uses no network."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MEMORY_MB = 400
-LEAST_MEMORY_MB = 200
+MIN_MEMORY_MB = 200
 _MB_PER_THREAD = 100
 
 Row = tuple[Any, ...]
 
 
 def thread_count(memory_mb: int) -> int:
-    """As many threads as there are cores, and memory for them."""
+    """One thread for each core, or fewer if there is not enough memory for that many."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(cores or 1, memory_mb // _MB_PER_THREAD))
 
@@ -43,18 +43,18 @@ class Database:
         return self._connection.execute(sql, parameters).fetchall()[0]
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
-        """The result, streamed on a connection of its own so that other queries may run."""
+        """Stream the result on a separate connection, so that other queries can run meanwhile."""
         with self._connection.cursor() as cursor:
             cursor.execute(sql, parameters)
             while batch := cursor.fetchmany(10_000):
                 yield from batch
 
     def mapping(self, sql: str, *parameters: object) -> dict[Any, Any]:
-        """A result of two columns, by the first."""
-        return {row[0]: row[1] for row in self.rows(sql, *parameters)}
+        """A result with two columns, as a dict from the first column to the second."""
+        return dict(self.rows(sql, *parameters))
 
     def put(self, table: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
-        """Make a table from Python rows, by way of a CSV file: far faster than INSERT.
+        """Create a table from Python rows. It uses a CSV file, which is far faster than INSERT.
 
         An empty string is stored as NULL.
         """
@@ -72,16 +72,17 @@ class Database:
             """)
 
     def store(self, view: str, sql: str) -> None:
-        """Keep a large result on disk, where it takes none of the memory that queries need."""
+        """Save a large result on disk as `view`, so that it leaves the memory free for queries."""
         path = literal(self.new_file(".parquet"))
         self.run(f"COPY ({sql}) TO {path} (FORMAT parquet)")
         self.run(f"CREATE OR REPLACE VIEW {view} AS FROM read_parquet({path})")
 
-    def store_in_turn(self, view: str, sql: str, key: str) -> None:
-        """As `store`, with the column `before`: the previous `time` with the same `key`.
+    def store_with_previous_time(self, view: str, sql: str, key: str) -> None:
+        """Like `store`, but add the column `before`: the previous `time` with the same `key`.
 
-        A window partitioned by `key` needs each partition in memory. A sort can spill to disk,
-        and a window without partitions then streams through it in order.
+        A window that is partitioned by `key` would need each partition in memory. So this sorts the
+        rows, which can spill to disk, and streams them in order through a window without
+        partitions.
         """
         self.store(
             view,
@@ -130,13 +131,13 @@ def database(memory_mb: int = MEMORY_MB, threads: int | None = None) -> Iterator
                 yield Database(connection, Path(folder))
             except duckdb.OutOfMemoryException as error:
                 raise InputError(
-                    f"These logs need more than {memory_mb} MB of memory, or more room in "
+                    f"These logs need more than {memory_mb} MB of memory, or more space in "
                     f"{tempfile.gettempdir()}. Raise `memory_mb`, or set TMPDIR to a larger disk."
                 ) from error
             except duckdb.IOException as error:
                 raise InputError(
                     f"Cannot use the temporary folder {folder} ({error}). "
-                    "Set TMPDIR to a disk with room."
+                    "Set TMPDIR to a disk with free space."
                 ) from error
             except RuntimeError as error:
                 # This is how DuckDB passes on Ctrl-C.

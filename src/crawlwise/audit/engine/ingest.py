@@ -1,4 +1,4 @@
-"""Reading a piece of a log into Parquet files of hits, with the same columns for every format."""
+"""Parses a piece of a log into Parquet files of hits, with the same columns for every format."""
 
 from __future__ import annotations
 
@@ -21,14 +21,15 @@ EXAMPLES = 5
 _ASSETS = "css|m?js|png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|eot"
 _W3C_HEADER = re.compile(W3C_HEADER.pattern.encode(), re.MULTILINE | re.IGNORECASE)
 
-# Seconds since 1970. A bare number counts seconds, or thousandths of them and so on, by its size.
+# The time in seconds since 1970. The size of a bare number shows its unit: seconds, milliseconds,
+# microseconds or nanoseconds.
 _TIME = """coalesce(
     epoch(try_strptime(time, '%d/%b/%Y:%H:%M:%S %z')),
     CASE WHEN try_cast(time AS DOUBLE) BETWEEN 1e8 AND 1e19 THEN
         CAST(time AS DOUBLE) / pow(1000, floor((log10(CAST(time AS DOUBLE)) - 8) / 3)) END,
     epoch(try_cast(time AS TIMESTAMPTZ)),
     epoch(try_strptime(time, ['%d/%b/%Y:%H:%M:%S.%f %z', '%d/%b/%Y:%H:%M:%S'])))"""
-# Without a port, brackets or the prefix that maps IPv4 into IPv6.
+# The peer's address without a port, brackets or the prefix that maps IPv4 into IPv6.
 _ADDRESS = r"""CASE WHEN contains(peer, ':') THEN regexp_replace(lower(peer),
     '^\[?(?:::ffff:)?(\d+\.[\d.]+)\]?(?::\d+)?$|^\[(.*)\](?::\d+)?$', '\1\2') ELSE peer END"""
 _ORIGIN = "(?i)^https?://([^/?]*)"
@@ -44,7 +45,7 @@ _AGENT = rf"""CASE WHEN agent = '-' THEN '' WHEN contains(agent, '\x')
 
 @dataclass(slots=True)
 class Ingested:
-    """What came of one piece. Line numbers count from the start of the piece."""
+    """The result of reading one piece. Line numbers count from the start of the piece."""
 
     lines: int = 0
     read: int = 0
@@ -64,13 +65,15 @@ def load(
         for format, chunk in _sections(piece):
             if stopped():
                 break
-            unended = bool(chunk) and not chunk.endswith(b"\n")
-            lines = chunk.count(b"\n") + unended
-            # Cut off before its referrer, a combined line looks like a whole common one.
-            part = _parse(db, format, chunk, doubted=lines if unended and format == COMBINED else 0)
+            no_line_end = bool(chunk) and not chunk.endswith(b"\n")
+            lines = chunk.count(b"\n") + no_line_end
+            # A combined-format line that was cut off before its referrer looks like a complete line
+            # in the common format.
+            maybe_cut_off = lines if no_line_end and format == COMBINED else 0
+            part = _parse(db, format, chunk, maybe_cut_off=maybe_cut_off)
             _count(db, part, loaded)
             loaded.lines += lines
-            loaded.parts.append(_forward(db, part, trusted) if trusted else part)
+            loaded.parts.append(_with_client_addresses(db, part, trusted) if trusted else part)
     except unpacking.DamagedFileError as error:
         loaded.damage = str(error)
     except InputError as error:
@@ -83,11 +86,11 @@ def hits_in(parts: list[Path]) -> str:
     paths = ", ".join(map(literal, parts))
     return f"""(
         SELECT time, address, host, path, kind, status, bytes, referred, agent
-        FROM read_parquet([{paths}], hive_partitioning = false) WHERE fault IS NULL)"""
+        FROM read_parquet([{paths}], hive_partitioning = false) WHERE bad_line IS NULL)"""
 
 
 def _sections(piece: Piece) -> Iterator[tuple[LogFormat, bytes]]:
-    """Chunks with their format, which in a W3C log changes wherever other fields are declared."""
+    """Yield each chunk with its format. In a W3C log, any `#Fields` line can change the format."""
     format = piece.format
     for raw in piece.chunks():
         chunk, start = unpacking.tidy(raw, json=format.syntax == "json"), 0
@@ -98,8 +101,12 @@ def _sections(piece: Piece) -> Iterator[tuple[LogFormat, bytes]]:
         yield format, chunk[start:]
 
 
-def _parse(db: Database, format: LogFormat, chunk: bytes, *, doubted: int) -> Path:
-    """The line with the number `doubted` is read only if it has a user agent."""
+def _parse(db: Database, format: LogFormat, chunk: bytes, *, maybe_cut_off: int) -> Path:
+    """Parse `chunk` into a new Parquet file.
+
+    `maybe_cut_off` is the number of a line that may be incomplete, or 0. That line is accepted only
+    if it has a user agent.
+    """
     part = db.new_file(".parquet")
     with db.scratch(".log") as text:
         text.write_bytes(chunk)
@@ -110,17 +117,21 @@ def _parse(db: Database, format: LogFormat, chunk: bytes, *, doubted: int) -> Pa
                     auto_detect = false, delim = {literal(unpacking.SEPARATOR)}, quote = '',
                     escape = '', new_line = '\\n', parallel = false, buffer_size = 4000000))
             WHERE NOT regexp_matches(line, '^\\s*(#|$)'))"""
-        hits = _hits(format.select(lines), doubted)
+        hits = _hits(format.select(lines), maybe_cut_off)
         db.run(f"COPY ({hits}) TO {literal(part)} (FORMAT parquet, ROW_GROUP_SIZE 40960)")
     return part
 
 
-def _hits(fields: str, doubted: int) -> str:
-    """`agent` is NULL where the log has no such field, and empty where none was sent."""
+def _hits(fields: str, maybe_cut_off: int) -> str:
+    """SQL that turns the text columns of the query `fields` into typed hits.
+
+    `agent` is NULL if the log has no such field, and empty if the client sent no user agent.
+    `bad_line` holds the start of a line that could not be read, and is otherwise NULL.
+    """
     return rf"""
         SELECT
-            CASE WHEN NOT whole THEN number END AS number,
-            CASE WHEN NOT whole THEN left(line, 300) END AS fault,
+            CASE WHEN NOT is_valid THEN number END AS number,
+            CASE WHEN NOT is_valid THEN left(line, 300) END AS bad_line,
             time, address, forwarded, status, bytes, referred, agent,
             coalesce(CASE WHEN contains(host, ':') THEN regexp_replace(host, ':\d*$', '')
                 ELSE host END, '') AS host,
@@ -130,8 +141,8 @@ def _hits(fields: str, doubted: int) -> str:
                 WHEN path IS NOT NULL THEN 'page' END AS kind
         FROM (
             SELECT *, coalesce(time BETWEEN 1e8 AND 1e10 AND address <> ''
-                AND status BETWEEN 0 AND 999 AND (number <> {doubted} OR agent NOT NULL),
-                false) AS whole
+                AND status BETWEEN 0 AND 999 AND (number <> {maybe_cut_off} OR agent NOT NULL),
+                false) AS is_valid
             FROM (
                 SELECT number, line, {_TIME} AS time, {_ADDRESS} AS address,
                     nullif(nullif(forwarded, '-'), '') AS forwarded,
@@ -145,25 +156,26 @@ def _hits(fields: str, doubted: int) -> str:
 
 def _count(db: Database, part: Path, loaded: Ingested) -> None:
     rows, malformed, without_agent = db.one(f"""
-        SELECT count(*), count(fault), count(*) FILTER (fault IS NULL AND agent IS NULL)
+        SELECT count(*), count(bad_line), count(*) FILTER (bad_line IS NULL AND agent IS NULL)
         FROM read_parquet({literal(part)})
     """)
     if malformed and len(loaded.examples) < EXAMPLES:
-        faults = db.rows(f"""
-            SELECT number, fault FROM read_parquet({literal(part)}) WHERE fault IS NOT NULL
+        bad_lines = db.rows(f"""
+            SELECT number, bad_line FROM read_parquet({literal(part)}) WHERE bad_line IS NOT NULL
             ORDER BY number LIMIT {EXAMPLES - len(loaded.examples)}
         """)
-        loaded.examples += [(loaded.lines + number, text) for number, text in faults]
+        loaded.examples += [(loaded.lines + number, text) for number, text in bad_lines]
     loaded.read += rows - malformed
     loaded.malformed += malformed
     loaded.without_agent += without_agent
 
 
-def _forward(db: Database, part: Path, trusted: AddressSet) -> Path:
-    """`part` again, with each client's own address in place of its proxy's."""
+def _with_client_addresses(db: Database, part: Path, trusted: AddressSet) -> Path:
+    """Replace `part` with a file that has each client's own address in place of its proxy's."""
     hits, table = f"read_parquet({literal(part)})", f'"routes of {part.stem}"'
     routes = db.rows(f"""
-        SELECT DISTINCT address, forwarded FROM {hits} WHERE forwarded IS NOT NULL AND fault IS NULL
+        SELECT DISTINCT address, forwarded FROM {hits}
+        WHERE forwarded IS NOT NULL AND bad_line IS NULL
     """)
     db.put(
         table,

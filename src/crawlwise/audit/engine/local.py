@@ -1,4 +1,4 @@
-"""Where an audit runs. `Local` is one machine; `cluster.Cluster` does the same on many."""
+"""The `Engine` interface, and the engine for one machine. `cluster.py` has the one for Dask."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ T = TypeVar("T")
 
 class Engine(Protocol):
     def load(self, pieces: Sequence[Piece], trusted: AddressSet) -> Generator[Ingested]:
-        """Read `pieces` into shards, and tell what came of each, in their order."""
+        """Read `pieces` into shards, and yield the result for each piece in order."""
 
     def map(self, function: Callable[[Shard], T]) -> list[T]:
-        """What `function` makes of each shard."""
+        """Call `function` on each shard, and return the results."""
 
 
 class Local:

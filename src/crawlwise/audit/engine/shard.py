@@ -1,9 +1,10 @@
-"""A shard: all the hits of some crawlers and browsers, in a database, ready to be analysed.
+"""Opens a shard: a database that holds all the hits of some crawlers and browsers.
 
-Gaps and disguises depend only on the hits of one crawler or of one browser's user agent. So an
-audit can be cut along those lines, and on one machine it is simply a single shard.
+Request gaps and disguises can be found from the hits of one crawler, or of one browser's user
+agent, alone. So an audit can be split into shards by crawler and user agent. On one machine there
+is a single shard.
 
-The views `crawls` and `visits` hold the hits of crawlers and of browsers.
+The view `crawls` holds the hits of crawlers, and the view `visits` holds those of browsers.
 """
 
 from __future__ import annotations
@@ -21,17 +22,17 @@ from crawlwise.crawlers.identity import Identity, identify
 from crawlwise.net.verify.verifier import Claim
 
 # A scraper that makes up a name for each request would otherwise make the report endless.
-MOST_BOTS = 2000
+MAX_BOTS = 2000
 
-GOVERNED = "(host = '' OR host IN (FROM hosts) OR NOT EXISTS (FROM hosts))"
-"""SQL for whether robots.txt applies to a hit, given the table `hosts`."""
+ROBOTS_APPLIES = "(host = '' OR host IN (FROM hosts) OR NOT EXISTS (FROM hosts))"
+"""An SQL condition: whether robots.txt applies to a hit's host. It needs the table `hosts`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Shard:
     db: Database
     identities: list[Identity]
-    """By the number in the column `crawler`."""
+    """The bots in this shard. The column `crawler` is an index into this list."""
 
 
 class Bot(NamedTuple):
@@ -41,12 +42,12 @@ class Bot(NamedTuple):
 
 
 def _most_important(bots: Iterable[Bot]) -> list[Bot]:
-    return nsmallest(MOST_BOTS, bots, key=lambda bot: (not bot.is_catalogued, -bot.hits, bot.name))
+    return nsmallest(MAX_BOTS, bots, key=lambda bot: (not bot.is_catalogued, -bot.hits, bot.name))
 
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """What must be known of all shards before any is analysed."""
+    """Totals that are added up over all shards before any shard is analysed."""
 
     first: float
     last: float
@@ -55,9 +56,9 @@ class Overview:
     referrers: int
     bots: int
     busiest: list[Bot]
-    """Up to `MOST_BOTS` bots: those in the catalogue first, then those with the most hits."""
+    """Up to `MAX_BOTS` bots: those in the catalogue first, then those with the most hits."""
     claims: Counter[Claim]
-    """The hits of each claim to be a crawler that can be verified."""
+    """The number of hits for each crawler name and address, for crawlers that can be verified."""
 
     def __add__(self, other: Overview) -> Overview:
         return Overview(
@@ -73,7 +74,7 @@ class Overview:
 
 
 def open_shard(db: Database, parts: list[Path]) -> Shard:
-    """Identify each distinct user agent once."""
+    """Create the shard's views over the files `parts`. Each user agent is identified only once."""
     db.run(f"CREATE VIEW hits AS FROM {hits_in(parts)}")
     numbers: dict[str, int] = {}
     identities: list[Identity] = []

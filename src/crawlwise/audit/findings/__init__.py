@@ -1,1 +1,1 @@
-"""What the hits show: traffic, broken rules, pace and disguises."""
+"""Analyses the hits for traffic, broken rules, Crawl-delay and disguised crawlers."""

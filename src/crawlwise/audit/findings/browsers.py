@@ -1,4 +1,4 @@
-"""What each visitor did. A visitor is one browser's user agent at one address."""
+"""Measures what each visitor did. A visitor is one browser's user agent at one address."""
 
 from __future__ import annotations
 
@@ -7,20 +7,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from crawlwise.audit.engine.database import Database
-from crawlwise.audit.engine.shard import GOVERNED, Shard
+from crawlwise.audit.engine.shard import ROBOTS_APPLIES, Shard
 from crawlwise.audit.findings.periods import periods
 from crawlwise.audit.history import Version
 from crawlwise.net.verify.ranges import Network
 
 FEW_PAGES = 5
 
-# The /16 or /32 that an address is in, as text: enough to set nearly all visitors aside in SQL.
-# CloudFront writes IPv6 with leading zeros.
+# SQL for an address's block as text: its /16 for IPv4, or its /32 for IPv6. Comparing blocks rules
+# out nearly all visitors without leaving SQL. Leading zeros are removed, because CloudFront writes
+# them in IPv6 addresses.
 _BLOCK = r"regexp_extract(regexp_replace(address, '^(\w+:)0+(\w)', '\1\2'), '^[^.:]*[.:][^.:]*')"
 
 
 @dataclass(frozen=True, slots=True)
 class BrowserActivity:
+    """One visitor's totals.
+
+    `robots`, `assets` and `pages` count hits of each kind, and `referred` counts page hits with a
+    referrer. `usual_gap` is the most common gap between page hits, in seconds, and `steady_gaps`
+    counts the gaps that are close to it.
+    """
+
     browser: int
     address: str
     hits: int
@@ -51,7 +59,7 @@ def blocks(network: Network) -> Iterator[str]:
 
 
 def tally_visitors(db: Database) -> None:
-    """Make `visitors`, unless this shard has it already."""
+    """Create the view `visitors`, unless this shard already has it."""
     if not db.one("SELECT count(*) FROM duckdb_views() WHERE view_name = 'visitors'")[0]:
         db.store(
             "visitors",
@@ -66,7 +74,7 @@ def tally_visitors(db: Database) -> None:
 
 
 def worth_looking_up(shard: Shard, near: Sequence[str], most: int) -> list[tuple[int, str]]:
-    """The browsers' addresses most likely to be a crawler's, each after its rank."""
+    """The browsers' addresses that are most likely a crawler's, as (rank, address), best first."""
     tally_visitors(shard.db)
     shard.db.put("near", "block VARCHAR", ((block,) for block in near))
     rows = shard.db.rows(f"""
@@ -91,67 +99,76 @@ def browsers_at(shard: Shard, addresses: Sequence[str]) -> Counter[str]:
 def notable_visitors(
     db: Database, near: Iterable[str], named: Iterable[str], versions: Sequence[Version]
 ) -> Iterator[BrowserActivity]:
-    """Those who fetched robots.txt or some pages, or are in the blocks `near`, or are `named`."""
+    """The visitors that need a closer look.
+
+    These are the ones that fetched robots.txt, fetched several pages in a way that does not look
+    like browsing, have an address in one of the blocks `near`, or have one of the addresses
+    `named`.
+    """
     db.put("near", "block VARCHAR", ((block,) for block in near))
     db.put("named", "address VARCHAR", ((address,) for address in named))
-    # Someone who follows links and loads what the pages need is browsing.
+    # Leave out visitors who follow links and load the pages' assets: they are browsing.
     db.run(f"""
-        CREATE TABLE busy AS SELECT row_number() OVER () AS visitor, browser, address FROM visitors
-        WHERE pages >= {FEW_PAGES} AND (assets = 0 OR referred * 2 < pages)
+        CREATE TABLE candidates AS SELECT row_number() OVER () AS visitor, browser, address
+        FROM visitors WHERE pages >= {FEW_PAGES} AND (assets = 0 OR referred * 2 < pages)
     """)
     db.store(
-        "walks",
-        f"""SELECT visitor, time, path, {GOVERNED} AS governed
-            FROM visits JOIN busy USING (browser, address) WHERE kind = 'page'""",
+        "page_hits",
+        f"""SELECT visitor, time, path, {ROBOTS_APPLIES} AS governed
+            FROM visits JOIN candidates USING (browser, address) WHERE kind = 'page'""",
     )
     _mark_disallowed(db, versions)
-    _measure_walks(db)
+    _measure_page_hits(db)
     for row in db.rows("""
         SELECT browser, address, hits, first, last, robots, assets, pages, referred,
             coalesce(distinct_pages, 0), coalesce(disallowed_pages, 0),
             coalesce(usual_gap, 0), coalesce(steady_gaps, 0)
-        FROM visitors LEFT JOIN busy USING (browser, address)
-            LEFT JOIN ranges USING (visitor) LEFT JOIN rhythms USING (visitor)
+        FROM visitors LEFT JOIN candidates USING (browser, address)
+            LEFT JOIN page_counts USING (visitor) LEFT JOIN usual_gaps USING (visitor)
         WHERE robots > 0 OR visitor IS NOT NULL OR block IN (FROM near) OR address IN (FROM named)
     """):
         yield BrowserActivity(*row)
 
 
 def _mark_disallowed(db: Database, versions: Sequence[Version]) -> None:
-    """Make `closed`: the paths in `walks` that the `*` group disallowed, and when."""
+    """Create `disallowed_paths`: the paths in `page_hits` that the `*` group blocked, and when."""
 
-    def closed() -> Iterator[tuple[str, float, float]]:
-        first, last = db.one("SELECT coalesce(min(time), 0), coalesce(max(time), 0) FROM walks")
-        # A site that is closed to all crawlers is disallowed wherever a person goes.
+    def disallowed() -> Iterator[tuple[str, float, float]]:
+        first, last = db.one("SELECT coalesce(min(time), 0), coalesce(max(time), 0) FROM page_hits")
+        # Skip versions that disallow the home page. If a site is closed to all crawlers, ordinary
+        # people fetch disallowed pages too.
         rules = [
             (period.current.own, period.span)
             for period in periods(0, None, versions, first, last)
             if period.current.own.allows("/")
         ]
-        for (path,) in db.rows("SELECT DISTINCT path FROM walks WHERE governed") if rules else ():
+        for (path,) in (
+            db.rows("SELECT DISTINCT path FROM page_hits WHERE governed") if rules else ()
+        ):
             yield from ((path, span.start, span.stop) for r, span in rules if not r.allows(path))
 
-    db.put("closed", "path VARCHAR, since DOUBLE, stop DOUBLE", closed())
+    db.put("disallowed_paths", "path VARCHAR, since DOUBLE, stop DOUBLE", disallowed())
 
 
-def _measure_walks(db: Database) -> None:
+def _measure_page_hits(db: Database) -> None:
     db.run("""
-        CREATE TABLE ranges AS
-        SELECT visitor, count(*) AS distinct_pages, count_if(shut) AS disallowed_pages
+        CREATE TABLE page_counts AS
+        SELECT visitor, count(*) AS distinct_pages, count_if(disallowed) AS disallowed_pages
         FROM (
-            SELECT visitor, walks.path, bool_or(governed AND since IS NOT NULL) AS shut
-            FROM walks LEFT JOIN closed
-                ON walks.path = closed.path AND time >= since AND time < stop
+            SELECT visitor, page_hits.path, bool_or(governed AND since IS NOT NULL) AS disallowed
+            FROM page_hits LEFT JOIN disallowed_paths
+                ON page_hits.path = disallowed_paths.path AND time >= since AND time < stop
             GROUP BY ALL)
         GROUP BY ALL
     """)
-    db.store_in_turn("steps", "SELECT visitor, time FROM walks", "visitor")
-    # Whole seconds on both sides, so that fine and coarse stamps give the same answer.
+    db.store_with_previous_time("page_times", "SELECT visitor, time FROM page_hits", "visitor")
+    # Round both times down to whole seconds, so that the result does not depend on how precise the
+    # log's timestamps are.
     db.run("""
-        CREATE TABLE rhythms AS
+        CREATE TABLE usual_gaps AS
         WITH lengths AS MATERIALIZED (
             SELECT visitor, floor(time) - floor(before) AS gap, count(*) AS n
-            FROM steps WHERE before IS NOT NULL GROUP BY ALL),
+            FROM page_times WHERE before IS NOT NULL GROUP BY ALL),
         usual AS (SELECT visitor, max((n, gap))[2] AS usual_gap FROM lengths GROUP BY ALL)
         SELECT visitor, usual_gap, sum(n) AS steady_gaps FROM lengths JOIN usual USING (visitor)
         WHERE abs(gap - usual_gap) <= greatest(1, usual_gap / 10) GROUP BY ALL

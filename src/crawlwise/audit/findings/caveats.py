@@ -1,4 +1,4 @@
-"""What an audit had to assume, or could not see. A report says so beside its findings."""
+"""The report's warnings about what the audit had to assume or could not check."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ def of_reading(pieces: Sequence[Piece], loads: Sequence[Ingested], lines: Lines)
         yield "The logs hold no requests."
     if lines.without_user_agent:
         yield (
-            f"No user agent is logged in {plural(lines.without_user_agent, 'line')}, so there no "
-            "crawler can be named, verified or held to robots.txt, and no disguise can be found. "
-            "Log the User-Agent header, as the combined format does."
+            f"No user agent is logged in {plural(lines.without_user_agent, 'line')}, so no "
+            "crawler can be named, verified or checked against robots.txt there, and no disguise "
+            "can be found. Log the User-Agent header, as the combined format does."
         )
 
 
@@ -38,8 +38,8 @@ def of_analysis(seen: Overview, context: Context) -> Iterator[str]:
     yield from _of_robots(seen, context)
     if left_out := seen.bots - len(context.reported):
         yield (
-            f"Left out: the {left_out:,} least active of {seen.bots:,} bots' names, none with "
-            f"more than {plural(seen.busiest[-1].hits, 'hit')}."
+            f"The report leaves out the {left_out:,} least active of {seen.bots:,} bots' names. "
+            f"None of them has more than {plural(seen.busiest[-1].hits, 'hit')}."
         )
     proxies: Counter[str] = Counter()
     for claim, hits in seen.claims.items():
@@ -60,11 +60,14 @@ def _of_robots(seen: Overview, context: Context) -> Iterator[str]:
     if first.since == ALWAYS and len(context.versions) == 1:
         yield f"This assumes that {first.name} was in force for the whole log. {VERSIONS_HINT}"
     elif seen.first < first.since:
-        yield f"Requests before {iso(first.since)} are not judged: no robots.txt is known for them."
+        yield (
+            f"Requests before {iso(first.since)} are not checked against robots.txt, because no "
+            "version is known for that time."
+        )
     if context.hosts and not seen.hosts:
         yield "These logs name no hosts, so `hosts` has no effect."
     elif context.hosts and len(seen.hosts) > len(context.hosts):
-        yield f"Only requests to {listing(context.hosts)} are held to robots.txt."
+        yield f"Only requests to {listing(context.hosts)} are checked against robots.txt."
     elif not context.hosts and len(seen.hosts) > 1:
         hosts = listing(sorted(seen.hosts, key=lambda host: (-seen.hosts[host], host)), 3)
         yield f"This assumes that {hosts} share one robots.txt. {HOSTS_HINT}"

@@ -1,4 +1,4 @@
-"""Deciding, once for all shards, what each address is and what the rules apply to."""
+"""Prepares what all shards share: the verified addresses, and the hosts that robots.txt covers."""
 
 from __future__ import annotations
 
@@ -20,22 +20,22 @@ from crawlwise.net.verify.verifier import Claim, Evidence, Verifier
 from crawlwise.urls import hostname_of
 
 BROWSER_LOOKUPS = 2000
-_CROWD = 5
+_SHARED_ADDRESS_BROWSERS = 5
 _STEPS = (60, 600, 3600, 86_400, 7 * 86_400, 30 * 86_400)
-_MOST_STEPS = 150
+_MAX_STEPS = 150
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """Everything that the analysis of a shard is told. It is the same for all shards."""
+    """The inputs for analysing a shard. They are the same for all shards."""
 
     versions: tuple[Version, ...]
     hosts: tuple[str, ...]
-    """The hosts that robots.txt governs; all, if empty."""
+    """The hosts that robots.txt applies to. If this is empty, it applies to all hosts."""
     reported: frozenset[str]
     """The names of the bots to report on."""
     step: int
-    """The seconds in a step of the timeline."""
+    """The length of one step of the timeline, in seconds."""
     evidence: Mapping[Claim, Evidence]
     crawler_lists: tuple[tuple[str, RangeList], ...]
     owners: Mapping[str, Owner]
@@ -52,7 +52,7 @@ def make_context(
     hosts: Sequence[str],
 ) -> Context:
     claims = sorted(seen.claims, key=lambda claim: (-seen.claims[claim], claim))
-    steps = (step for step in _STEPS if seen.last - seen.first <= step * _MOST_STEPS)
+    steps = (step for step in _STEPS if seen.last - seen.first <= step * _MAX_STEPS)
     lists = verifier.crawler_lists(also={name for name, _ in claims})
     evidence = _mark_shared_addresses_unknown(engine, verifier.check(claims))
     return Context(
@@ -70,7 +70,7 @@ def make_context(
 
 
 def _hosts(seen: Overview, versions: Sequence[Version], named: Sequence[str]) -> tuple[str, ...]:
-    """The hosts that were named, or else the site that robots.txt came from, if it is logged."""
+    """The hosts that the caller named, or else the logged hosts that robots.txt came from."""
     if not named:
         return tuple(sorted({v.host for v in versions if v.host and v.host in seen.hosts}))
     hosts = tuple(
@@ -85,7 +85,10 @@ def _hosts(seen: Overview, versions: Sequence[Version], named: Sequence[str]) ->
 def _owners(
     engine: Engine, verifier: Verifier, evidence: dict[Claim, Evidence]
 ) -> dict[str, Owner]:
-    """Look up the likeliest of the browsers' addresses, starting with crawlers' neighbours."""
+    """Find the browsers' addresses that belong to a crawler, by reverse DNS.
+
+    Only the most likely addresses are looked up, starting with those near a verified crawler.
+    """
     verified = (claim for claim, each in evidence.items() if each.usual is AddressStatus.VERIFIED)
     addresses = filter(None, (parse_address(address) for _, address in verified))
     near = sorted({block for address in addresses for block in blocks(ip_network(address))})
@@ -97,13 +100,16 @@ def _owners(
 def _mark_shared_addresses_unknown(
     engine: Engine, evidence: dict[Claim, Evidence]
 ) -> dict[Claim, Evidence]:
-    """An address that many people browse from may be a proxy that we do not know.
+    """Mark an unlisted address as unknown if many different browsers use it.
 
-    To call it fake would be to advise blocking it, and with it perhaps the whole site.
+    It may be a proxy that we do not know. If we called it fake we would advise blocking it, and
+    that could block all of the site's visitors.
     """
-    doubted = {claim for claim, each in evidence.items() if each.usual is AddressStatus.UNLISTED}
-    addresses = sorted({address for _, address in doubted})
-    counts = engine.map(partial(browsers_at, addresses=addresses)) if doubted else []
+    unlisted = {claim for claim, each in evidence.items() if each.usual is AddressStatus.UNLISTED}
+    addresses = sorted({address for _, address in unlisted})
+    counts = engine.map(partial(browsers_at, addresses=addresses)) if unlisted else []
     browsers: Counter[str] = sum(counts, Counter())
     shared = Evidence(AddressStatus.UNKNOWN, "many browsers share it", proxy="a shared address")
-    return evidence | {claim: shared for claim in doubted if browsers[claim.address] >= _CROWD}
+    return evidence | {
+        claim: shared for claim in unlisted if browsers[claim.address] >= _SHARED_ADDRESS_BROWSERS
+    }

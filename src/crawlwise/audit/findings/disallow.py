@@ -1,6 +1,6 @@
-"""Hits against Disallow rules, as each crawler reads them.
+"""Finds the hits that broke Disallow rules, as each crawler reads them.
 
-The project's one matcher judges each distinct path once; DuckDB counts the hits.
+Crawlwise's usual matcher checks each distinct path once, and DuckDB counts the hits.
 """
 
 from __future__ import annotations
@@ -19,7 +19,13 @@ from crawlwise.robots.verdict import Verdict
 EXAMPLES = 3
 
 
-class _Charge(NamedTuple):
+class _Violation(NamedTuple):
+    """A rule that a path breaks.
+
+    `kind` is "own" if the crawler's own reading disallows the path, "grace" if it does but the
+    crawler may have cached a file that allows it, and "rfc" if only RFC 9309 disallows it.
+    """
+
     kind: str
     version: int
     line: int | None
@@ -30,20 +36,26 @@ class _Charge(NamedTuple):
 def find_breaches(
     db: Database, periods: Sequence[Period], versions: Sequence[Version]
 ) -> dict[int, Disallow]:
-    """By crawler, from the view `governed`."""
-    numbers: dict[_Charge, int] = {}
+    """The broken rules of each crawler, by crawler number. It reads the view `governed`."""
+    numbers: dict[_Violation, int] = {}
     _group_alike(db, periods)
-    db.put("charged", "judge INTEGER, path VARCHAR, charge INTEGER", _judge(db, periods, numbers))
-    charges = list(numbers)
+    db.put(
+        "violations",
+        "representative INTEGER, path VARCHAR, violation INTEGER",
+        _check_paths(db, periods, numbers),
+    )
+    violations = list(numbers)
     breaches: dict[tuple[int, str], list[Breach]] = defaultdict(list)
     counts: Counter[tuple[int, str]] = Counter()
     for crawler, number, fake, hits, unverified, first in db.rows(f"""
-        SELECT crawler, charge, address_status = 'fake', count(*),
+        SELECT crawler, violation, address_status = 'fake', count(*),
             count_if(address_status <> 'verified'),
             min({{time: time, address: address, path: path, status: status}}, {EXAMPLES})
-        FROM governed JOIN judges USING (period) JOIN charged USING (judge, path) GROUP BY ALL
+        FROM governed JOIN representatives USING (period)
+            JOIN violations USING (representative, path)
+        GROUP BY ALL
     """):
-        kind, version, line, rule, pattern = charges[number]
+        kind, version, line, rule, pattern = violations[number]
         if fake or kind == "grace":
             counts[crawler, f"fake {kind}" if fake else kind] += hits
             continue
@@ -70,41 +82,44 @@ def _ranked(breaches: list[Breach]) -> tuple[Breach, ...]:
 
 
 def _group_alike(db: Database, periods: Sequence[Period]) -> None:
-    """Make `judges`. Most bots read the same group in the same way, so one judges for them all."""
+    """Create `representatives`, which maps each period to the first one with the same rules.
 
-    def way(period: Period) -> Hashable:
+    Most bots read the same group in the same way, so a path is checked once for all of them.
+    """
+
+    def key(period: Period) -> Hashable:
         held = filter(None, (period.current, *period.cached))
         rules = (rules for each in held for rules in (each.own, each.standard))
-        ways = tuple((each.matcher, each.dialect, each.overruled) for each in rules)
-        return period.span.version, period.span.cached, ways
+        readings = tuple((each.matcher, each.dialect, each.overruled) for each in rules)
+        return period.span.version, period.span.cached, readings
 
     first: dict[Hashable, int] = {}
-    rows = ((index, first.setdefault(way(each), index)) for index, each in enumerate(periods))
-    db.put("judges", "period INTEGER, judge INTEGER", rows)
+    rows = ((index, first.setdefault(key(each), index)) for index, each in enumerate(periods))
+    db.put("representatives", "period INTEGER, representative INTEGER", rows)
 
 
-def _judge(
-    db: Database, periods: Sequence[Period], numbers: dict[_Charge, int]
+def _check_paths(
+    db: Database, periods: Sequence[Period], numbers: dict[_Violation, int]
 ) -> Iterator[tuple[int, str, int]]:
-    asked = "SELECT DISTINCT judge, path FROM governed JOIN judges USING (period)"
+    asked = "SELECT DISTINCT representative, path FROM governed JOIN representatives USING (period)"
     for index, path in db.rows(asked):
-        if charge := _charge(periods[index], path):
-            yield index, path, numbers.setdefault(charge, len(numbers))
+        if violation := _violation(periods[index], path):
+            yield index, path, numbers.setdefault(violation, len(numbers))
 
 
-def _charge(period: Period, path: str) -> _Charge | None:
+def _violation(period: Period, path: str) -> _Violation | None:
     own, standard = period.current.own, period.current.standard
     if not own.allows(path):
         excused = any(old is None or old.own.allows(path) for old in period.cached)
-        return _described("grace" if excused else "own", period, own.explain(path))
+        return _from_verdict("grace" if excused else "own", period, own.explain(path))
     if standard.matcher is own.matcher or standard.allows(path):
         return None
     if any(old is None or old.standard.allows(path) for old in period.cached):
         return None
-    return _described("rfc", period, standard.explain(path))
+    return _from_verdict("rfc", period, standard.explain(path))
 
 
-def _described(kind: str, period: Period, verdict: Verdict) -> _Charge:
+def _from_verdict(kind: str, period: Period, verdict: Verdict) -> _Violation:
     if rule := verdict.rule:
-        return _Charge(kind, period.span.version, rule.line, rule.text, rule.value)
-    return _Charge(kind, period.span.version, None, verdict.why, "/")
+        return _Violation(kind, period.span.version, rule.line, rule.text, rule.value)
+    return _Violation(kind, period.span.version, None, verdict.why, "/")

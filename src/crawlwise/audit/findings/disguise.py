@@ -1,7 +1,7 @@
-"""Crawlers that send a browser's user agent, each with the evidence against it.
+"""Finds crawlers that send a browser's user agent, and gives the evidence against each.
 
-One thing that a person might also do is never enough: opening robots.txt, reading with a full
-cache, or leaving a tab to refresh.
+A person might also open robots.txt, load no assets because they are cached, or leave a tab to
+refresh itself. So one such action alone is never enough.
 """
 
 from __future__ import annotations
@@ -30,10 +30,10 @@ CONFIDENCES = ("low", "medium", "high")
 _MANY_PAGES = 10
 _REPEATED_FETCHES = 3
 _RAPID_FETCHES = 5
-_FLEET_FETCHES = 10
+_ROBOTS_ONLY_FETCHES = 10
 _STEADY_PAGES = 15
 _STEADY_SHARE = 0.8
-_CLOCKWORK_PAGES = 20
+_TIMER_PAGES = 20
 _VERY_MANY_PAGES = 100
 
 
@@ -43,7 +43,7 @@ class _Suspect:
     owner: Owner | None
     signs: frozenset[str]
     level: int
-    """An index of `CONFIDENCES`, or -1 for someone who is not accused."""
+    """An index into `CONFIDENCES`, or -1 if the visitor is not reported."""
 
 
 def find_disguised(shard: Shard, context: Context) -> list[Disguised]:
@@ -51,10 +51,10 @@ def find_disguised(shard: Shard, context: Context) -> list[Disguised]:
     networks = (network for _, each in context.crawler_lists for network in each.addresses.networks)
     near = {block for network in networks for block in blocks(network)}
     tally_visitors(db)
-    fleets = _fleets(shard)
+    robots_only = _robots_only_browsers(shard)
     groups: dict[tuple[int, str | None], list[_Suspect]] = defaultdict(list)
     for visitor in notable_visitors(db, near, context.owners, context.versions):
-        suspect = _weigh(visitor, context, in_fleet=visitor.browser in fleets)
+        suspect = _assess(visitor, context, robots_only=visitor.browser in robots_only)
         if suspect.level >= 0:
             groups[visitor.browser, suspect.owner.name if suspect.owner else None].append(suspect)
     browsers = [browser for browser, _ in groups]
@@ -64,27 +64,28 @@ def find_disguised(shard: Shard, context: Context) -> list[Disguised]:
     return [_describe(headers[browser], owner, group) for (browser, owner), group in groups.items()]
 
 
-def _fleets(shard: Shard) -> set[int]:
-    """Browsers that, over all their addresses, do little but fetch robots.txt."""
+def _robots_only_browsers(shard: Shard) -> set[int]:
+    """The browser user agents that, over all their addresses, mostly just fetch robots.txt."""
     rows = shard.db.rows(f"""
         SELECT browser FROM visitors GROUP BY ALL
-        HAVING sum(robots) >= {_FLEET_FETCHES} AND sum(robots) * 3 >= sum(hits) * 2
+        HAVING sum(robots) >= {_ROBOTS_ONLY_FETCHES} AND sum(robots) * 3 >= sum(hits) * 2
     """)
     return {browser for (browser,) in rows}
 
 
-def _weigh(visitor: BrowserActivity, context: Context, *, in_fleet: bool) -> _Suspect:
+def _assess(visitor: BrowserActivity, context: Context, *, robots_only: bool) -> _Suspect:
     address = parse_address(visitor.address)
     owner = owner_by_list(address, context.crawler_lists) or context.owners.get(visitor.address)
     signs = _signs(visitor, context)
-    if in_fleet and visitor.robots and not visitor.assets:
+    if robots_only and visitor.robots and not visitor.assets:
         signs |= {"robots", "robots often"}
     level = _level(visitor, signs, context)
     if level >= 0 and proxy_owner(address, context.trusted):
-        # Many people share a proxy's address, and a CDN keeps the assets from reaching the log.
-        level = level if in_fleet else -1
+        # Behaviour at a proxy's address proves nothing: many people share the address, and a CDN
+        # serves the assets, so they do not appear in the log.
+        level = level if robots_only else -1
     if owner and (owner.sure or signs - {"robots"}):
-        # Addresses change hands, so evidence from another time counts for less.
+        # An address can change its owner, so evidence from another time counts for less.
         recent = owner.obtained is not None and (
             visitor.first - PROOF_SECONDS <= owner.obtained <= visitor.last + PROOF_SECONDS
         )
@@ -93,35 +94,40 @@ def _weigh(visitor: BrowserActivity, context: Context, *, in_fleet: bool) -> _Su
 
 
 def _signs(visitor: BrowserActivity, context: Context) -> set[str]:
-    unreferred = visitor.referred * 2 < max(visitor.pages, 1)
-    roams = visitor.distinct_pages >= _MANY_PAGES
-    # People page through a site at a steady pace too, but by its links.
-    steady_from = _MANY_PAGES if unreferred else _STEADY_PAGES
+    few_referrers = visitor.referred * 2 < max(visitor.pages, 1)
+    many_pages = visitor.distinct_pages >= _MANY_PAGES
+    # People also go through pages at a steady pace, but they follow links and so send referrers.
+    steady_from = _MANY_PAGES if few_referrers else _STEADY_PAGES
     found = {
-        "robots": visitor.robots and unreferred and not visitor.assets,
-        # Someone who reloads the file while editing it does so within the hour.
+        "robots": visitor.robots and few_referrers and not visitor.assets,
+        # A person who reloads robots.txt while editing it usually finishes within an hour.
         "robots often": visitor.robots >= _REPEATED_FETCHES
         and not visitor.assets
         and visitor.last - visitor.first > 3600,
-        "no assets": roams and context.logs_assets and not visitor.assets,
-        "no referrer": roams and not context.logs_assets and context.logs_referrers and unreferred,
+        "no assets": many_pages and context.logs_assets and not visitor.assets,
+        "no referrer": many_pages
+        and not context.logs_assets
+        and context.logs_referrers
+        and few_referrers,
         "steady": visitor.distinct_pages >= max(steady_from, visitor.pages / 4)
         and visitor.steady_gaps >= _STEADY_SHARE * (visitor.pages - 1),
-        "disallowed": visitor.disallowed_pages >= FEW_PAGES and unreferred,
+        "disallowed": visitor.disallowed_pages >= FEW_PAGES and few_referrers,
     }
     return {sign for sign, holds in found.items() if holds}
 
 
 def _level(visitor: BrowserActivity, signs: set[str], context: Context) -> int:
+    """How sure the `signs` make us: an index into `CONFIDENCES`, or -1 if they are too weak."""
     if signs == {"no assets", "disallowed"} and not context.logs_referrers:
-        # Where no referrer is logged, these also fit a signed-in customer with a full cache.
+        # In a log without referrers, these signs also fit a signed-in customer whose browser has
+        # cached the assets.
         return 0 if visitor.disallowed_pages * 5 >= visitor.distinct_pages * 4 else -1
     if len(signs) >= 2:
         return min(2, len(signs) - 1)
     if "robots" in signs and visitor.robots >= _RAPID_FETCHES:
         return 0
-    clockwork = "steady" in signs and visitor.usual_gap > 1
-    enough = _CLOCKWORK_PAGES if clockwork else _VERY_MANY_PAGES
+    on_a_timer = "steady" in signs and visitor.usual_gap > 1
+    enough = _TIMER_PAGES if on_a_timer else _VERY_MANY_PAGES
     return 0 if signs and not visitor.assets and visitor.distinct_pages >= enough else -1
 
 
@@ -134,7 +140,8 @@ def _describe(header: str, crawler: str | None, group: list[_Suspect]) -> Disgui
     return Disguised(
         user_agent=header,
         hits=hits_by_level.total(),
-        # That of most of its hits: one sure case must not vouch for many doubtful ones.
+        # Use the level with the most hits, so that one certain address does not raise the
+        # confidence for many doubtful ones.
         confidence=CONFIDENCES[max(hits_by_level, key=lambda n: (hits_by_level[n], n))],
         crawler=crawler,
         evidence=tuple(_evidence(crawler, group)),

@@ -1,4 +1,4 @@
-"""The gaps between a crawler's requests, against the Crawl-delay asked and the one promised."""
+"""Compares the gaps between a crawler's requests with the Crawl-delay asked and promised."""
 
 from __future__ import annotations
 
@@ -12,49 +12,58 @@ from crawlwise.audit.findings.periods import Period, Reading
 from crawlwise.audit.report import GAP_EDGES, Pace, PaceVerdict
 from crawlwise.crawlers.identity import NO_AGENT, UNNAMED, Identity
 
-LEAST_GAPS = 4
-# A retry or a redirect now and then is not a habit.
-LEAST_FAST_GAPS = 3
-LEAST_FAST_SHARE = 0.05
+MIN_GAPS = 4
+# An occasional retry or redirect must not make a crawler count as too fast.
+MIN_FAST_GAPS = 3
+MIN_FAST_SHARE = 0.05
 
 
 @dataclass(slots=True)
-class _Short:
-    """The gaps under one kind of delay: surely so, or perhaps by no more than a moment."""
+class _ShortGaps:
+    """Counts of the gaps that were shorter than one delay, either the asked or the required one.
 
-    surely: int = 0
-    barely: int = 0
+    A `borderline` gap is one second short in a log with whole seconds, so it may really have been
+    short by only a moment.
+    """
 
-    def among(self, gaps: int) -> int:
-        """A second's doubt excuses a gap now and then, but not most of them."""
-        both = self.surely + self.barely
-        return both if both * 2 > gaps else self.surely
+    certain: int = 0
+    borderline: int = 0
+
+    def counted(self, gaps: int) -> int:
+        """How many of all `gaps` count as short. Borderline ones count only if most are short."""
+        both = self.certain + self.borderline
+        return both if both * 2 > gaps else self.certain
 
 
 @dataclass(slots=True)
 class _Gaps:
     lengths: Counter[float] = field(default_factory=Counter)
-    under_a_delay: int = 0
-    held_to: _Short = field(default_factory=_Short)
-    asked: _Short = field(default_factory=_Short)
+    with_delay: int = 0
+    """How many gaps date from a time when robots.txt asked this crawler for a delay."""
+    required: _ShortGaps = field(default_factory=_ShortGaps)
+    asked: _ShortGaps = field(default_factory=_ShortGaps)
     latest: tuple[bool, int] = (False, -1)
-    """The period to quote: the last that asked for a delay, or else the last of all."""
+    """(Whether it asked for a delay, its index) for the period whose delay the report shows.
+
+    That is the last period that asked for a delay, or else the last period of all.
+    """
 
     @property
     def too_fast(self) -> int:
-        return self.held_to.among(self.under_a_delay)
+        return self.required.counted(self.with_delay)
 
     @property
     def faster_than_asked(self) -> int:
-        return self.asked.among(self.under_a_delay)
+        return self.asked.counted(self.with_delay)
 
 
-def _too_soon(delay: str) -> str:
-    """SQL for the two sums of `_Short`.
+def _count_short_gaps(delay: str) -> str:
+    """SQL for the two counts of `_ShortGaps`, against the delay in the column `delay`.
 
-    The network may make a gap short by a tenth of the delay, up to a second. Stamps in whole
-    seconds can show the least of that as a full second, and under a delay of a second or less
-    only a crowded second proves anything.
+    The network can shorten a gap, so we allow a tenth of the delay, up to one second. If the
+    timestamps are in whole seconds (`coarse`), even a tiny shortfall can appear as a full second.
+    For a delay of one second or less, such a log proves something only if it has too many requests
+    within the same second.
     """
     return f"""sum(CASE WHEN {delay} > 0 THEN CASE
             WHEN NOT coarse THEN gaps * (gap + least(1, {delay} / 10) < {delay})::INTEGER
@@ -65,28 +74,28 @@ def _too_soon(delay: str) -> str:
         count(*) FILTER (coarse AND gap + 1 = {delay} AND {delay} < 10)"""
 
 
-def _is_many(identity: Identity) -> bool:
-    """Unrelated people run curl or a feed reader, so each address is a client by itself."""
+def _has_many_operators(identity: Identity) -> bool:
+    """Whether unrelated people use this name, as with curl. Each address is then its own client."""
     return identity.name in (NO_AGENT, UNNAMED) or identity.purpose in ("library", "feed-reader")
 
 
 def find_paces(shard: Shard, periods: Sequence[Period]) -> dict[int, tuple[Pace, ...]]:
-    """By crawler, from the view `governed`."""
+    """Each crawler's pace on each host, by crawler number. It reads the view `governed`."""
     _measure_gaps(shard)
     found: dict[tuple[int, str], _Gaps] = defaultdict(_Gaps)
     for crawler, host, period, delayed, length, gaps, *short in shard.db.rows(f"""
         SELECT series.crawler, host, coalesce(period, -1), coalesce(asked > 0, false),
             CASE WHEN gap < 10 THEN floor(gap * 10 + 1e-6) / 10 WHEN gap < 3600 THEN floor(gap)
                 ELSE floor(gap / 600) * 600 END,
-            sum(gaps), {_too_soon("held_to")}, {_too_soon("asked")}
+            sum(gaps), {_count_short_gaps("required")}, {_count_short_gaps("asked")}
         FROM gaps JOIN series USING (series) LEFT JOIN periods USING (period) GROUP BY ALL
     """):
         each = found[crawler, host]
         each.lengths[length] += gaps
-        each.under_a_delay += gaps if delayed else 0
-        for tally, (surely, barely) in ((each.held_to, short[:2]), (each.asked, short[2:])):
-            tally.surely += surely
-            tally.barely += barely
+        each.with_delay += gaps if delayed else 0
+        for tally, (certain, borderline) in ((each.required, short[:2]), (each.asked, short[2:])):
+            tally.certain += certain
+            tally.borderline += borderline
         each.latest = max(each.latest, (delayed, period))
     unverified = shard.db.mapping(
         "SELECT (crawler, host), sum(unverified) FROM series GROUP BY ALL"
@@ -100,15 +109,19 @@ def find_paces(shard: Shard, periods: Sequence[Period]) -> dict[int, tuple[Pace,
 
 
 def _measure_gaps(shard: Shard) -> None:
-    """Make `series`, each one client on one host, and the `gaps` within each.
+    """Create `series`, with a row for each client and host, and the `gaps` within each series.
 
-    What a page loads as it is rendered does not count as a request.
+    Assets that are loaded while a page is rendered do not count as requests.
     """
     db = shard.db
-    db.put("many", "crawler INTEGER", ([n] for n, i in enumerate(shard.identities) if _is_many(i)))
+    db.put(
+        "per_address",
+        "crawler INTEGER",
+        ([n] for n, i in enumerate(shard.identities) if _has_many_operators(i)),
+    )
     requests = """(
         SELECT crawler, host, time, period, address_status,
-            CASE WHEN crawler IN (FROM many) THEN address ELSE '' END AS client
+            CASE WHEN crawler IN (FROM per_address) THEN address ELSE '' END AS client
         FROM governed WHERE address_status <> 'fake' AND NOT (kind = 'asset' AND referred))"""
     db.store(
         "series",
@@ -118,8 +131,8 @@ def _measure_gaps(shard: Shard) -> None:
                     count(*) FILTER (address_status <> 'verified') AS unverified
                 FROM {requests} GROUP BY ALL)""",
     )
-    db.store_in_turn(
-        "stamps",
+    db.store_with_previous_time(
+        "timestamps",
         f"""SELECT series, time, period, count(*) AS requests
             FROM {requests} JOIN series USING (crawler, host, client) GROUP BY ALL""",
         "series",
@@ -127,9 +140,9 @@ def _measure_gaps(shard: Shard) -> None:
     db.run("""
         CREATE VIEW gaps AS
         SELECT series, period, round(time - before, 6) AS gap, 1 AS gaps,
-            time % 1 = 0 OR before % 1 = 0 AS coarse FROM stamps WHERE before IS NOT NULL
+            time % 1 = 0 OR before % 1 = 0 AS coarse FROM timestamps WHERE before IS NOT NULL
         UNION ALL
-        SELECT series, period, 0, requests - 1, time % 1 = 0 FROM stamps WHERE requests > 1
+        SELECT series, period, 0, requests - 1, time % 1 = 0 FROM timestamps WHERE requests > 1
     """)
 
 
@@ -159,12 +172,12 @@ def _verdict(gaps: _Gaps, reading: Reading) -> PaceVerdict:
         overlooked = reading.general and reading.asked is None
         return PaceVerdict.NOT_IN_ITS_GROUP if overlooked else PaceVerdict.NOT_ASKED
     status = reading.status
-    if gaps.under_a_delay < LEAST_GAPS:
+    if gaps.with_delay < MIN_GAPS:
         return PaceVerdict.TOO_FEW
-    habit = max(LEAST_FAST_GAPS, LEAST_FAST_SHARE * gaps.under_a_delay)
-    if gaps.too_fast >= habit:
+    threshold = max(MIN_FAST_GAPS, MIN_FAST_SHARE * gaps.with_delay)
+    if gaps.too_fast >= threshold:
         return PaceVerdict.TOO_FAST if status == "unknown" else PaceVerdict.BROKE_PROMISE
-    if gaps.faster_than_asked < habit:
+    if gaps.faster_than_asked < threshold:
         return PaceVerdict.MOSTLY_KEPT if gaps.too_fast else PaceVerdict.KEPT
     return PaceVerdict.CAPPED if status in ("caps", "obeys") else PaceVerdict.IGNORES
 

@@ -1,4 +1,4 @@
-"""How each client in a shard reads each version of robots.txt."""
+"""Works out how each client in a shard reads each version of robots.txt."""
 
 from __future__ import annotations
 
@@ -20,7 +20,12 @@ DEFAULT_GRACE = 24 * 3600  # RFC 9309, 2.4
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """One version, to one client."""
+    """How one client reads one version of robots.txt.
+
+    `own` holds the rules as the client reads them, and `standard` as RFC 9309 does. `asked` is the
+    delay that the file asks of this client, `promised` is the delay that the client says it will
+    keep, and `general` is the delay in the `*` group. `status` is a `DelayStatus` value.
+    """
 
     own: Rules
     standard: Rules
@@ -30,14 +35,14 @@ class Reading:
     general: float | None
 
     @property
-    def held_to(self) -> float | None:
-        """The delay that it must keep: the one it promises, or if that is not known, as asked."""
+    def required(self) -> float | None:
+        """The delay that the client must keep: the one promised or, if unknown, the one asked."""
         return self.asked if self.status == "unknown" else self.promised
 
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """A span of one client's visits, with the reading in force and those it may have cached."""
+    """A time span for one client, with its reading of the current file and of any cached ones."""
 
     crawler: int
     span: Span
@@ -45,21 +50,21 @@ class Period:
     cached: tuple[Reading | None, ...]
 
     def delay(self, which: str) -> float:
-        """The shortest of one kind of delay among the files that the client may be holding."""
+        """The shortest "asked" or "required" delay among the files that the client may be using."""
         return min((getattr(each, which, None) or 0.0) for each in (self.current, *self.cached))
 
 
 def periods(
     number: int, identity: Identity | None, versions: Sequence[Version], first: float, last: float
 ) -> list[Period]:
-    """The periods from `first` to `last` for a crawler, or without `identity` for a browser."""
+    """The periods from `first` to `last` for a crawler, or for a browser if `identity` is None."""
     crawler = identity.crawler if identity else None
     tokens = (identity.name, identity.token) if identity and identity.token else ()
     cache = crawler.cache_seconds if crawler else None
 
     def read(index: int) -> Reading:
         robots = versions[index].robots
-        return _catalogued(crawler, robots) if crawler else _other(tokens, robots)
+        return _catalogued_reading(crawler, robots) if crawler else _rfc_reading(tokens, robots)
 
     return [
         Period(
@@ -72,9 +77,9 @@ def periods(
     ]
 
 
-def _catalogued(crawler: Crawler, robots: RobotsFile) -> Reading:
+def _catalogued_reading(crawler: Crawler, robots: RobotsFile) -> Reading:
     delay = crawler.delay(robots)
-    if delay.fact and delay.fact.grade is Grade.ASSUMED:  # an assumption is nobody's promise
+    if delay.fact and delay.fact.grade is Grade.ASSUMED:  # our assumption is not a promise
         delay = replace(delay, status=DelayStatus.UNKNOWN, seconds=None)
     standard = robots.rules_for_chain((crawler.tokens[0], STAR), RFC_9309)
     general = robots.rules_for_chain((STAR,), RFC_9309).crawl_delay
@@ -83,7 +88,7 @@ def _catalogued(crawler: Crawler, robots: RobotsFile) -> Reading:
     )
 
 
-def _other(tokens: tuple[str, ...], robots: RobotsFile) -> Reading:
+def _rfc_reading(tokens: tuple[str, ...], robots: RobotsFile) -> Reading:
     rules = robots.rules_for_chain((*tokens, STAR), RFC_9309)
     general = robots.rules_for_chain((STAR,), RFC_9309).crawl_delay
     status = "unknown" if rules.crawl_delay else "none"

@@ -1,4 +1,4 @@
-"""Each crawler's traffic, with every hit's address judged, and its findings put together."""
+"""Builds each crawler's report from its traffic, its addresses' statuses and its findings."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from crawlwise.audit.engine.database import Database
-from crawlwise.audit.engine.shard import GOVERNED, Shard
+from crawlwise.audit.engine.shard import ROBOTS_APPLIES, Shard
 from crawlwise.audit.findings.context import Context
 from crawlwise.audit.findings.disallow import find_breaches
 from crawlwise.audit.findings.pace import find_paces
@@ -21,12 +21,12 @@ TOP_PATHS = 10
 
 def crawler_reports(shard: Shard, context: Context) -> list[CrawlerReport]:
     db = shard.db
-    _judge_addresses(shard, context)
+    _add_address_status(shard, context)
     totals = list(
         db.rows("""
             SELECT crawler, min(time), max(time), count(*), sum(bytes),
                 count(*) FILTER (kind = 'robots')
-            FROM judged GROUP BY ALL ORDER BY ALL
+            FROM checked_hits GROUP BY ALL ORDER BY ALL
         """)
     )
     in_force = [
@@ -58,8 +58,8 @@ def crawler_reports(shard: Shard, context: Context) -> list[CrawlerReport]:
     return reports
 
 
-def _judge_addresses(shard: Shard, context: Context) -> None:
-    """Make `judged`: the crawlers' hits, each with its `address_status`."""
+def _add_address_status(shard: Shard, context: Context) -> None:
+    """Create the view `checked_hits`: the crawlers' hits, each with its `address_status`."""
     numbers = {i.name: n for n, i in enumerate(shard.identities) if i.name in context.reported}
     shard.db.put("reported", "crawler INTEGER", ([number] for number in numbers.values()))
     shard.db.put(
@@ -72,7 +72,7 @@ def _judge_addresses(shard: Shard, context: Context) -> None:
         ),
     )
     shard.db.store(
-        "judged",
+        "checked_hits",
         """SELECT crawls.*, CASE WHEN windows IS NULL THEN coalesce(usual, 'unknown')
                WHEN len(list_filter(windows, lambda w: time BETWEEN w[1] AND w[2])) > 0
                THEN 'fake' ELSE usual END AS address_status
@@ -82,20 +82,20 @@ def _judge_addresses(shard: Shard, context: Context) -> None:
 
 
 def _place_in_periods(db: Database, in_force: list[Period]) -> None:
-    """Make `governed`: the hits that robots.txt applies to, each with its `period`."""
+    """Create the view `governed`: the hits that robots.txt applies to, each with its `period`."""
     db.put(
         "periods",
-        "period INTEGER, crawler INTEGER, since DOUBLE, stop DOUBLE, asked DOUBLE, held_to DOUBLE",
+        "period INTEGER, crawler INTEGER, since DOUBLE, stop DOUBLE, asked DOUBLE, required DOUBLE",
         (
-            (index, p.crawler, p.span.start, p.span.stop, p.delay("asked"), p.delay("held_to"))
+            (index, p.crawler, p.span.start, p.span.stop, p.delay("asked"), p.delay("required"))
             for index, p in enumerate(in_force)
         ),
     )
     db.run(f"""
-        CREATE VIEW governed AS SELECT judged.*, period
-        FROM judged LEFT JOIN periods
-            ON judged.crawler = periods.crawler AND time >= since AND time < stop
-        WHERE kind <> 'robots' AND {GOVERNED}
+        CREATE VIEW governed AS SELECT checked_hits.*, period
+        FROM checked_hits LEFT JOIN periods
+            ON checked_hits.crawler = periods.crawler AND time >= since AND time < stop
+        WHERE kind <> 'robots' AND {ROBOTS_APPLIES}
     """)
 
 
@@ -103,10 +103,16 @@ def _details(db: Database, step: int) -> Callable[[int], dict[str, Any]]:
     by_address_status = _tally(db, "address_status")
     statuses = _tally(db, "status")
     timeline = _tally(db, f"floor(time / {step}) * {step}")
-    paths = _top(db, "path", "judged WHERE path IS NOT NULL", TOP_PATHS)
-    fakes = _top(db, "address", "judged WHERE address_status = 'fake'", TOP_ADDRESSES)
-    headers = _top(db, "agents.agent", "judged JOIN agents ON judged.agent = id", 1, "judged.")
-    distinct = db.mapping("SELECT crawler, count(DISTINCT address) FROM judged GROUP BY ALL")
+    paths = _top(db, "path", "checked_hits WHERE path IS NOT NULL", TOP_PATHS)
+    fakes = _top(db, "address", "checked_hits WHERE address_status = 'fake'", TOP_ADDRESSES)
+    headers = _top(
+        db,
+        "agents.agent",
+        "checked_hits JOIN agents ON checked_hits.agent = id",
+        1,
+        "checked_hits.",
+    )
+    distinct = db.mapping("SELECT crawler, count(DISTINCT address) FROM checked_hits GROUP BY ALL")
     return lambda number: {
         "user_agent": headers[number][0].value,
         "distinct_addresses": distinct[number],
@@ -121,7 +127,7 @@ def _details(db: Database, step: int) -> Callable[[int], dict[str, Any]]:
 def _tally(db: Database, value: str) -> dict[int, dict[Any, int]]:
     tallies: dict[int, dict[Any, int]] = defaultdict(dict)
     for number, key, hits in db.rows(
-        f"SELECT crawler, {value}, count(*) FROM judged GROUP BY ALL ORDER BY ALL"
+        f"SELECT crawler, {value}, count(*) FROM checked_hits GROUP BY ALL ORDER BY ALL"
     ):
         tallies[number][key] = hits
     return tallies

@@ -1,1 +1,1 @@
-"""Finding log files, unpacking them, and recognising their formats."""
+"""Finds log files, unpacks them and recognises their formats."""

@@ -1,4 +1,4 @@
-"""Telling a log's format from its first lines."""
+"""Detects a log's format from its first lines."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from crawlwise.audit.logs.json_formats import json_format
 from crawlwise.audit.logs.w3c_format import W3C_HEADER, w3c_format
 
 _REQUEST = r'\S \[[^\]]{10,40}\] ".*" (?:\d{3}|-) '
-_SIGHTS = (
+_FORMAT_PATTERNS = (
     (re.compile(_REQUEST + r'\S+ "-" "-" \d+ "[^"]*" "[^"]*" \d+ms'), TRAEFIK_COMMON),
     (re.compile(_REQUEST + r'\S+ "'), COMBINED),
     (re.compile(_REQUEST), COMMON),
@@ -20,7 +20,7 @@ _SIGHTS = (
 
 
 def detect(lines: Sequence[str]) -> LogFormat | None:
-    """The format that most of a file's first `lines` have, if any has a known one."""
+    """The most common known format among a file's first `lines`, or None if there is none."""
     for line in lines:
         if header := W3C_HEADER.match(line):
             return w3c_format(header[1])
@@ -34,4 +34,4 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
 def _format_of(line: str) -> LogFormat | None:
     if line.lstrip().startswith("{"):
         return json_format(line)
-    return next((found for sight, found in _SIGHTS if sight.search(line[:8192])), None)
+    return next((found for regex, found in _FORMAT_PATTERNS if regex.search(line[:8192])), None)

@@ -1,4 +1,4 @@
-"""Finding the logs that a user named, telling their formats, and cutting them into pieces."""
+"""Finds the logs that the user named, detects their formats and splits them into pieces."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _HEAD_LINES = 200
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A stretch of one log that can be read by itself. `start` is None for the whole file."""
+    """A part of one log that can be read independently. `start` is None for a whole file."""
 
     name: str
     path: Path
@@ -47,8 +47,8 @@ def find_pieces(
     seen: set[Path] = set()
     for source in sources:
         folder = source != STDIN and Path(source).is_dir()
-        refusals = []
-        logs = _within(Path(source)) if folder else [(name_of(source), _on_disk(source, spool))]
+        errors = []
+        logs = _files_in(Path(source)) if folder else [(name_of(source), _on_disk(source, spool))]
         for name, path in logs:
             if path.resolve() in seen:
                 continue
@@ -56,15 +56,15 @@ def find_pieces(
             try:
                 pieces += _pieces_of(name, path.resolve(), given, encoding)
             except InputError as error:
-                refusals.append(error)
-        # A log folder also holds error logs, which are no reason to stop.
-        if refusals and len(refusals) >= sum(path.stat().st_size > 0 for _, path in logs):
-            raise refusals[0]
-        warnings += [f"Left out: {error}" for error in refusals]
+                errors.append(error)
+        # A log folder often holds error logs too, so fail only if none of its files can be read.
+        if errors and len(errors) >= sum(path.stat().st_size > 0 for _, path in logs):
+            raise errors[0]
+        warnings += [f"Left out: {error}" for error in errors]
     return pieces, warnings
 
 
-def _within(folder: Path) -> list[tuple[str, Path]]:
+def _files_in(folder: Path) -> list[tuple[str, Path]]:
     paths = [
         path
         for path in sorted(folder.rglob("*"))
@@ -105,7 +105,7 @@ def _pieces_of(name: str, path: Path, given: LogFormat | None, encoding: str | N
             f"{name} is not in a known log format; describe it with `log_format`. "
             f"Its first line is: {shorten(printable(lines[0][:300]), 300)}"
         )
-    # A W3C log may declare other fields at any line, so it is read from its start.
+    # A W3C log can declare new fields on any line, so it must be read from its start.
     if format.syntax == "w3c" or not unpacking.is_plain(path, encoding):
         return [Piece(name, path, format, size, encoding=encoding)]
     starts = range(0, size, PIECE_BYTES)

@@ -1,4 +1,4 @@
-"""A format written as for nginx's `log_format` or Apache's `LogFormat`."""
+"""Turns an nginx `log_format` or Apache `LogFormat` string into SQL that parses log lines."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from crawlwise.text import listing
 
 LENGTH_LIMIT = 4096
 CUSTOM = "--log-format"
-"""The name of such a format in a report. Programs read it from the JSON, so it cannot change."""
+"""The name of a custom format in a report. Programs read it from the JSON, so it cannot change."""
 
 # For each field, the variables and directives that hold it, the best first.
 _SOURCES = {
@@ -37,8 +37,9 @@ _NEEDED = {
     "the request ($request or %r)": {"request", "target", "path"},
     "the status ($status or %>s)": {"status"},
 }
-# Values whose shape tells where they end, even with nothing or a space to part them.
-_SHAPES = {
+# Patterns for values with a known form. They show where the value ends, even if only a space, or
+# nothing at all, separates it from the next.
+_VALUE_PATTERNS = {
     "$time_local": r"\S+ [-+]\d{4}",
     "%t": r"\[[^\]]+\]",
     "$status": r"\d{3}",
@@ -57,7 +58,7 @@ _ESCAPES = {"t": "\t", '"': '"', "'": "'", "\\": "\\", "n": ""}
 
 
 def from_string(text: str) -> LogFormat:
-    """The format that `text` describes. It may be a whole directive, pasted from a server."""
+    """The format that `text` describes. `text` may be a whole directive from a server's config."""
     if len(text) > LENGTH_LIMIT:
         raise InputError(f"`log_format` is longer than the limit of {LENGTH_LIMIT:,} characters.")
     if bad := re.search("[\0\ud800-\udfff]", text):
@@ -69,15 +70,15 @@ def from_string(text: str) -> LogFormat:
         field: name for field, sources in _SOURCES.items()
         if (name := next((each for each in sources.split() if each in names), None))
     }  # fmt: skip
-    if "time" not in chosen and (clock := next(filter(_is_clock, names), None)):
-        chosen["time"] = clock
+    if "time" not in chosen and (time_source := next(filter(_is_strftime, names), None)):
+        chosen["time"] = time_source
     if missing := [what for what, fields in _NEEDED.items() if not fields & chosen.keys()]:
         raise InputError(f"`log_format` lacks {listing(missing)}, which the audit needs.")
     return _compile(parts, chosen, json=text.lstrip().startswith("{"))
 
 
 def _unwrapped(text: str) -> str:
-    """The format within a `log_format` or `LogFormat` directive."""
+    """The format string inside a `log_format` or `LogFormat` directive."""
     text = text.strip()
     if re.match(r"(?i)log_?format\s", text) or re.fullmatch(r"'.*';?", text, re.DOTALL):
         return "".join(single or double for single, double in _QUOTED.findall(text))
@@ -107,21 +108,21 @@ def _directive(argument: str | None, letter: str) -> str:
     return f"%{{{argument}}}{letter}" if argument else "%t"
 
 
-def _is_clock(name: str) -> bool:
+def _is_strftime(name: str) -> bool:
     """Whether this is Apache's `%{...}t` with a strftime pattern."""
     return name.startswith("%{") and name.endswith("}t") and "%" in name[1:]
 
 
-def _shape(name: str, before: str, after: str) -> str:
-    if name in _SHAPES:
-        return _SHAPES[name]
-    if _is_clock(name):
+def _value_pattern(name: str, before: str, after: str) -> str:
+    if name in _VALUE_PATTERNS:
+        return _VALUE_PATTERNS[name]
+    if _is_strftime(name):
         return " ".join([r"\S+?"] * (name.count(" ") + 1))
     if before.endswith('"') and after.startswith('"'):
         return r'(?:[^"\\]|\\.)*'
     if name in ("$request", "%r"):
         return r"\S+ \S+ HTTP/[\d.]+|.*?"
-    # Unquoted, a list of addresses holds spaces, but only after its commas.
+    # An unquoted list of addresses can contain spaces, but only after its commas.
     return r"(?:[^ ]*, )*[^ ]*?" if "forwarded" in name.lower() else ".*?"
 
 
@@ -132,9 +133,9 @@ def _compile(parts: list[tuple[str, str]], chosen: dict[str, str], *, json: bool
         pattern += _escaped(before)
         if name in wanted:
             groups.append(wanted.pop(name))
-            pattern += f"({_shape(name, before, after)})"
+            pattern += f"({_value_pattern(name, before, after)})"
         elif name:
-            pattern += f"(?:{_shape(name, before, after)})"
+            pattern += f"(?:{_value_pattern(name, before, after)})"
     labels = ", ".join(map(literal, groups))
     pattern = literal(pattern + r"\s*$")
     steps = [f"regexp_extract(line, {pattern}, [{labels}]) AS found"]
@@ -155,28 +156,29 @@ def _unquoted(value: str, *, json: bool) -> str:
     return respelt
 
 
-def _fields(value: dict[str, str], clock: str) -> dict[str, str]:
+def _fields(value: dict[str, str], time_source: str) -> dict[str, str]:
     fields = dict(value)
     if "peer" not in value:
-        # Only the header is logged. Its last address is the one that the site's own proxy saw.
+        # Only the forwarding header is logged. Use its last address, which the site's own proxy
+        # saw.
         fields["peer"] = f"trim(split_part({value['forwarded']}, ',', -1))"
     if "request" in value:
         fields |= request_fields("request")
     elif "target" not in value:
         fields["target"] = with_query(value["path"], value.get("query", "''"))
-    if _is_clock(clock):
-        fields["time"] = f"epoch(try_strptime({value['time']}, {literal(_strptime(clock))}))"
+    if _is_strftime(time_source):
+        fields["time"] = f"epoch(try_strptime({value['time']}, {literal(_strptime(time_source))}))"
     else:
         fields["time"] = f"trim({value['time']}, '[]')"
     return fields
 
 
-def _strptime(clock: str) -> str:
-    pattern = re.sub("%.", lambda found: _STRFTIME.get(found[0], found[0]), clock[2:-2])
+def _strptime(time_source: str) -> str:
+    pattern = re.sub("%.", lambda found: _STRFTIME.get(found[0], found[0]), time_source[2:-2])
     codes = set(re.findall("%(.?)", pattern))
     if not set("dHMS") <= codes <= set("aAbBdHmMSyYz"):
         raise InputError(
-            f"`log_format`: the time in {clock} cannot be read. It needs the date and the second "
-            "in one directive, such as %{%F %T %z}t."
+            f"`log_format`: the time in {time_source} cannot be read. One directive must give "
+            "the date and the time with seconds, such as %{%F %T %z}t."
         )
     return pattern

@@ -1,4 +1,4 @@
-"""What a log format is, and those that are lines of words: each is SQL that takes a line apart."""
+"""Defines `LogFormat`, the SQL that splits a log line into fields, and the plain-text formats."""
 
 from __future__ import annotations
 
@@ -32,25 +32,26 @@ class LogFormat:
 
 
 def literal(value: object) -> str:
-    """`value` as an SQL string, for the places where DuckDB takes no parameter."""
+    """`value` as an SQL string literal, for places where DuckDB accepts no parameter."""
     return "'" + str(value).replace("'", "''") + "'"
 
 
 def request_fields(request: str) -> dict[str, str]:
-    """The method and target in `request`, a list of the words of a request line."""
+    """SQL for the method and the target. `request` is the column with a request line's words."""
     target = f"""CASE WHEN len({request}) <= 3 THEN {request}[2]
         ELSE array_to_string({request}[2:-2], '%20') END"""
     return {"method": f"{request}[1]", "target": target}
 
 
 def with_query(path: str, query: str) -> str:
-    """The target from a path and a query that are logged apart, unless the path has its own."""
+    """SQL that joins a path and a separately logged query, unless the path already has a query."""
     return f"""{path} || CASE WHEN coalesce({query}, '') IN ('', '-') OR contains({path}, '?')
         THEN '' ELSE '?' || ltrim({query}, '?') END"""
 
 
-# Splitting at quotes is several times as fast as a regular expression. Apache's escaped quotes
-# are first respelt as nginx spells them, and its "" for an empty user name is dropped.
+# Splitting at quotes is several times as fast as a regular expression. Before the split, Apache's
+# escaped quotes are rewritten as nginx writes them, and its "" for an empty user name becomes a
+# dash.
 _QUOTED = r"""string_split(
     CASE WHEN contains(line, '\') OR contains(line, '"" [')
     THEN replace(replace(replace(line, '\\', '\x5C'), '\"', '\x22'), ' "" [', ' - [')
@@ -63,7 +64,8 @@ COMBINED = LogFormat(
         """string_split(CASE WHEN contains(part[1], ',') OR starts_with(part[1], ' ')
                THEN replace(trim(part[1]), ', ', ',') ELSE part[1] END, ' ') AS head,
            string_split(part[2], ' ') AS request, string_split(part[3], ' ') AS reply""",
-        # The client stands before the unused "ident" field; a virtual host may stand before it.
+        # The client's address comes just before the unused "ident" field, which is a dash. A
+        # virtual host may come before the address.
         """CASE WHEN head[2] = '-' THEN 1
             ELSE coalesce(list_position(head[2:], '-'), 1) END AS place""",
     ),
@@ -86,12 +88,12 @@ COMBINED = LogFormat(
 
 COMMON = replace(COMBINED, name="common")
 
-# Unless told to keep the header, Traefik writes a dash for every user agent.
+# Traefik logs a dash for every user agent, unless it is configured to keep that header.
 TRAEFIK_COMMON = replace(
     COMBINED, name="Traefik common", fields={**COMBINED.fields, "agent": "nullif(part[6], '-')"}
 )
 
-# The Classic Load Balancer writes the same fields without the first.
+# The Classic Load Balancer writes the same fields except the first, so we count from the end.
 LOAD_BALANCER = LogFormat(
     "AWS load balancer",
     steps=(
@@ -99,7 +101,8 @@ LOAD_BALANCER = LogFormat(
         "string_split(trim(part[1]), ' ') AS head, string_split(part[2], ' ') AS request",
     ),
     fields={
-        # There is always a port, which without brackets would pass for part of an IPv6 address.
+        # Remove the port, which is always there. Without brackets it would look like part of an
+        # IPv6 address.
         "peer": "regexp_replace(head[-9], ':[0-9]+$', '')",
         "time": "head[-11]",
         **request_fields("request"),

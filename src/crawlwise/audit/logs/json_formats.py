@@ -1,4 +1,4 @@
-"""Logs with a JSON object on each line, told apart by their keys."""
+"""The log formats that have one JSON object on each line. Each is recognised by its keys."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from crawlwise.audit.logs.formats import LogFormat, literal, request_fields, with_query
 
-# For each field, the keys to try in turn. A slash steps into an object or an array.
-# The key under "headers" shows that all headers are logged: one that is missing was not sent.
+# For each field, the keys to try, in order. A slash steps into an object or an array. If a line has
+# the key under "headers", the server logs all headers, so a missing header was not sent.
 _JSON_KEYS = {
     "Caddy JSON": {
         "peer": "request/remote_ip request/remote_addr request/client_ip",
@@ -79,14 +79,16 @@ def _json_format(name: str, keys: Mapping[str, str]) -> LogFormat:
     if query := fields.pop("query", None):
         fields["target"] = with_query(fields["target"], query)
     if "request" in fields:
-        # The request line comes first: `uri` is what nginx rewrote it to, without its query.
+        # Prefer the request line, because `uri` is the path after nginx's rewrites, without the
+        # query.
         steps.append(f"string_split({fields.pop('request')}, ' ') AS request")
         for field, value in request_fields("request").items():
             fields[field] = f"coalesce({value}, {fields[field]})"
     if headers := fields.pop("headers", None):
         fields["agent"] = f"coalesce({fields['agent']}, CASE WHEN {headers} NOT NULL THEN '' END)"
     if forwarded := fields.get("forwarded"):
-        # A header that came twice is an array. Only its end is the proxy's word, so all is needed.
+        # A header that was sent twice is logged as an array. Keep all its values, because the
+        # address that the proxy added is in the last one.
         fields["forwarded"] = rf"""regexp_replace({forwarded}, '^\["|"\]$|"', '', 'g')"""
     return LogFormat(name, tuple(steps), fields, "json")
 

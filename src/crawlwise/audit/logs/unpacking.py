@@ -1,6 +1,6 @@
-"""A log file as it is stored, turned into chunks of whole lines of valid UTF-8.
+"""Decompresses and decodes a log file into chunks of whole lines of valid UTF-8.
 
-Only the last line of a file may lack its line end, which is a sign that it was cut off.
+Only the last line of a file may lack a line ending, which is a sign that it was cut off.
 """
 
 from __future__ import annotations
@@ -24,25 +24,26 @@ CHUNK_BYTES = 16 * 1024 * 1024
 LINE_LIMIT = 256 * 1024
 _BLOCK_BYTES = 256 * 1024
 
-# The byte that DuckDB is told separates columns, so that it sees each line as a single one.
+# DuckDB is told that this byte separates columns. `tidy` escapes it in the log, so DuckDB reads
+# each line as a single column.
 SEPARATOR = "\x1f"
 _BAD_BYTE = re.compile("[\x00\r\x1f\udc80-\udcff]")
 _PADDING = re.compile(rb"^(?:\x00|\xef\xbb\xbf)+|[\r\x00\x1a]+$", re.MULTILINE)
 
 
 class DamagedFileError(InputError):
-    """A compressed file ends early or is corrupt. The lines before the damage were given."""
+    """A compressed file ends early or is corrupt. The lines before the damage are still read."""
 
 
 def is_plain(path: Path, encoding: str | None = None) -> bool:
-    """Whether the file is bare lines of UTF-8, and so can be read from any offset."""
+    """Whether the file is uncompressed UTF-8 with line feeds, so it can be read from any offset."""
     with path.open("rb") as file:
         head = file.read(_BLOCK_BYTES)
     return not _unpacker(head) and not _other_than_utf8(head, encoding) and b"\n" in head
 
 
 def chunks(path: Path, size: int = CHUNK_BYTES, encoding: str | None = None) -> Iterator[bytes]:
-    """All of a file, whatever its compression, encoding and line ends."""
+    """Read a whole file in chunks, whatever its compression, encoding and line endings."""
     with path.open("rb") as file:
         unpack = _unpacker(file.read(8))
         file.seek(0)
@@ -58,7 +59,7 @@ def chunks_between(path: Path, start: int, stop: int) -> Iterator[bytes]:
             end = min(stop, _next_line(file, start + CHUNK_BYTES))
             file.seek(start)
             if end - start <= CHUNK_BYTES + LINE_LIMIT:
-                yield _without_long_lines(file.read(end - start))  # The usual case, in one copy.
+                yield _without_long_lines(file.read(end - start))  # The usual case: one read.
             else:
                 offsets = range(start, end, _BLOCK_BYTES)
                 blocks = (file.read(min(_BLOCK_BYTES, end - offset)) for offset in offsets)
@@ -72,7 +73,8 @@ def tidy(chunk: bytes, *, json: bool = False) -> bytes:
         chunk = chunk.replace(b"\r\n", b"\n")
     if chunk.isascii() and not any(byte in chunk for byte in b"\x00\r\x1a\x1f"):
         return chunk
-    # Joined files have a BOM at each seam, and logrotate's copytruncate leaves a run of NULs.
+    # Concatenated files can have a BOM where each one starts, and logrotate's copytruncate leaves a
+    # run of NULs.
     if codecs.BOM_UTF8 in chunk or any(byte in chunk for byte in b"\x00\r\x1a"):
         chunk = _PADDING.sub(b"", chunk)
     if _is_utf8(chunk) and not any(byte in chunk for byte in b"\x00\r\x1f"):
@@ -100,13 +102,13 @@ def _next_line(file: IO[bytes], offset: int) -> int:
 
 
 def _blocks(file: Any) -> Iterator[bytes]:
-    # read1 gives what one step unpacked, so that damage further on does not take it away.
+    # read1 returns the output of a single decompression step, so later damage does not lose it.
     while block := file.read1(_BLOCK_BYTES):
         yield block
 
 
 def _unpacker(head: bytes) -> Callable[[IO[bytes]], Iterator[bytes]] | None:
-    """Compression is known by a file's first bytes, not by its name."""
+    """The decompressor for a file, if it needs one. Its first bytes decide, not its name."""
     if head.startswith(b"\x1f\x8b"):
         return lambda file: _unpacked(gzip.GzipFile(fileobj=file), zlib.error)
     if re.match(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", head):
@@ -118,11 +120,11 @@ def _unpacker(head: bytes) -> Callable[[IO[bytes]], Iterator[bytes]] | None:
     return None
 
 
-def _unpacked(file: Any, fault: type[Exception] = OSError) -> Iterator[bytes]:
+def _unpacked(file: Any, error_type: type[Exception] = OSError) -> Iterator[bytes]:
     try:
         with file:
             yield from _blocks(file)
-    except (EOFError, OSError, fault) as error:
+    except (EOFError, OSError, error_type) as error:
         raise DamagedFileError(str(error)) from error
 
 
@@ -137,13 +139,16 @@ def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _other_than_utf8(head: bytes, named: str | None) -> str | None:
-    """A log is never guessed to be Windows-1252: its stray bytes are those that a client sent."""
+    """The log's encoding, or None for UTF-8.
+
+    We never guess Windows-1252, because invalid bytes in a log are bytes that a client sent.
+    """
     encoding = marked_encoding(head) or named
     return None if encoding == "utf-8" else encoding
 
 
 def _as_utf8(blocks: Iterator[bytes], named: str | None) -> Iterator[bytes]:
-    """Convert another encoding, and the line ends of a file that has only carriage returns."""
+    """Convert `blocks` to UTF-8. If the file's lines end in CR alone, change each CR to LF."""
     head = next(blocks, b"")
     blocks = chain([head], blocks)
     if encoding := _other_than_utf8(head, named):
@@ -174,7 +179,7 @@ def _whole_lines(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 
 def _without_long_lines(chunk: bytes) -> bytes:
-    """Put a stub that no format reads in place of each line over the limit."""
+    """Replace each line over the limit with a short placeholder that no format can parse."""
     step = LINE_LIMIT // 2
     if all(chunk.find(b"\n", start, start + step) >= 0 for start in range(0, len(chunk), step)):
         return chunk

@@ -1,4 +1,4 @@
-"""The W3C extended format of IIS and CloudFront, in which a line declares the fields."""
+"""The W3C extended format of IIS and CloudFront, in which a `#Fields` line names the columns."""
 
 from __future__ import annotations
 
@@ -47,7 +47,8 @@ def w3c_format(header: str) -> LogFormat:
         text = f"CAST({fields[field]} AS VARCHAR)"
         fields[field] = _percent_decoded(text) if cloudfront else _without_pluses(text)
     if cloudfront:
-        # CloudFront encodes these although a URL may hold them, and a percent sign a second time.
+        # CloudFront percent-encodes these characters although they are valid in a URL. It also
+        # encodes a percent sign a second time.
         for char in "~'[]%":
             fields["target"] = f"replace({fields['target']}, '%{ord(char):X}', {literal(char)})"
     split = "string_split(trim(line), CASE WHEN contains(line, chr(9)) THEN chr(9) ELSE ' ' END)"
@@ -61,6 +62,9 @@ def _percent_decoded(text: str) -> str:
 
 
 def _without_pluses(text: str) -> str:
-    """IIS writes a space as a plus, so only the customary one before a URL can be kept."""
+    """SQL that turns each plus back into a space, because IIS logs a space as a plus.
+
+    A real plus looks the same, so only the customary one before a URL (`+http`) is kept.
+    """
     spaced = f"replace({text}, '+', ' ')"
     return f"replace(replace({spaced}, '  http', ' +http'), '( http', '(+http')"

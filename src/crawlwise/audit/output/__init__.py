@@ -1,1 +1,1 @@
-"""What is made from the findings: advice, the HTML page and masked addresses."""
+"""Turns the findings into advice and an HTML page, and masks addresses."""

@@ -1,4 +1,4 @@
-"""The geometry of the page's charts. Heights and positions are percentages of the plot."""
+"""Computes the geometry of the page's charts. Sizes and positions are percentages of the plot."""
 
 from __future__ import annotations
 
@@ -64,29 +64,33 @@ def timeline(report: Report) -> Chart | None:
 
 
 def gaps(pace: Pace) -> Chart:
-    """The spread of gaps. Series 1 lies wholly under the delay asked."""
+    """A histogram of the gaps. A bar is in series 1 if its whole range is below the delay asked."""
     width, peak = 100 / len(GAP_EDGES), max(pace.spread)
     bars = []
     for place, (count, start) in enumerate(zip(pace.spread, GAP_EDGES, strict=True)):
         stop = GAP_EDGES[place + 1] if place + 1 < len(GAP_EDGES) else None
         under = stop is not None and stop <= (pace.asked_seconds or 0)
-        title = f"{count:,} from {_edge(start)}" + (f" to {_edge(stop)}" if stop else " up")
+        title = f"{count:,} from {_edge_label(start)}" + (
+            f" to {_edge_label(stop)}" if stop else " up"
+        )
         height = 100 * count / peak
         bars.append(Bar(place * width, width * 0.94, 100 - height, height, int(under), title))
     marks = {pace.promised_seconds: "promised", pace.asked_seconds: "asked"}
     return Chart(
         bars,
         peak,
-        ticks=[(place * width, _edge(edge)) for place, edge in enumerate(GAP_EDGES)],
-        marks=tuple((_place(delay) * width, word) for delay, word in marks.items() if delay),
+        ticks=[(place * width, _edge_label(edge)) for place, edge in enumerate(GAP_EDGES)],
+        marks=tuple(
+            (_axis_position(delay) * width, word) for delay, word in marks.items() if delay
+        ),
     )
 
 
-def _edge(seconds: int) -> str:
+def _edge_label(seconds: int) -> str:
     return f"{seconds}s" if seconds < 60 else f"{seconds // 60}m" if seconds < 3600 else "1h"
 
 
-def _place(seconds: float) -> float:
+def _axis_position(seconds: float) -> float:
     index = bisect_right(GAP_EDGES, seconds) - 1
     if index + 1 == len(GAP_EDGES):
         return index

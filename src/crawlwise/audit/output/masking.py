@@ -1,4 +1,4 @@
-"""A report without visitors' addresses: each is cut to its /24, or for IPv6 its /48."""
+"""Masks the visitors' addresses in a report: each is cut to its /24, or for IPv6 to its /48."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from crawlwise.audit.report import Breach, Count, CrawlerReport, Disguised, Repo
 from crawlwise.net.verify.ranges import parse_address
 
 _IN_TEXT = re.compile(r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\d)|(?:[0-9a-fA-F]*:){2,}[0-9a-fA-F]*")
-# In a header, what follows a name's slash or colon is a version: Chrome/140.0.0.0, rv:1.9.0.1.
+# In a user agent, a number after a name and a slash or colon is a version, not an address:
+# Chrome/140.0.0.0, rv:1.9.0.1.
 _IN_HEADER = re.compile(rf"(?:(?<=[ =(\[])|(?<=//))(?:{_IN_TEXT.pattern})")
 
 
@@ -23,7 +24,10 @@ def mask(text: str) -> str:
 
 
 def masked(report: Report) -> Report:
-    """A skipped line may hold anything, in any place, so its text is left out."""
+    """The report with its addresses masked.
+
+    The text of skipped lines is left out, because an address could be anywhere in it.
+    """
     examples = tuple(replace(each, text="(masked)") for each in report.lines.examples)
     return replace(
         report,
@@ -34,7 +38,7 @@ def masked(report: Report) -> Report:
 
 
 def _disguised(found: Disguised) -> Disguised:
-    header = _within(found.user_agent, _IN_HEADER)
+    header = _mask_in_text(found.user_agent, _IN_HEADER)
     return replace(found, user_agent=header, top_addresses=_counts(found.top_addresses))
 
 
@@ -42,9 +46,9 @@ def _crawler(crawler: CrawlerReport) -> CrawlerReport:
     found = crawler.disallow
     return replace(
         crawler,
-        user_agent=_within(crawler.user_agent, _IN_HEADER),
+        user_agent=_mask_in_text(crawler.user_agent, _IN_HEADER),
         fake_addresses=_counts(crawler.fake_addresses),
-        top_paths=tuple(Count(_within(each.value), each.hits) for each in crawler.top_paths),
+        top_paths=tuple(Count(_mask_in_text(each.value), each.hits) for each in crawler.top_paths),
         disallow=replace(found, rules=_breaches(found.rules), rfc_only=_breaches(found.rfc_only)),
     )
 
@@ -54,7 +58,7 @@ def _breaches(breaches: tuple[Breach, ...]) -> tuple[Breach, ...]:
         replace(
             breach,
             examples=tuple(
-                replace(each, address=mask(each.address), path=_within(each.path))
+                replace(each, address=mask(each.address), path=_mask_in_text(each.path))
                 for each in breach.examples
             ),
         )
@@ -69,5 +73,5 @@ def _counts(addresses: tuple[Count, ...]) -> tuple[Count, ...]:
     return tuple(Count(*pair) for pair in hits.most_common())
 
 
-def _within(text: str, pattern: re.Pattern[str] = _IN_TEXT) -> str:
+def _mask_in_text(text: str, pattern: re.Pattern[str] = _IN_TEXT) -> str:
     return pattern.sub(lambda found: mask(found[0]) if parse_address(found[0]) else found[0], text)

@@ -1,4 +1,4 @@
-"""The report as one HTML page that loads nothing from anywhere."""
+"""Renders the report as one self-contained HTML page, which loads no other resources."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from crawlwise.audit.report import PaceVerdict, Report
 from crawlwise.templating import templates_of
 from crawlwise.text import format_seconds, format_size
 
-MOST_ROWS = 500
-MOST_DETAILS = 50
-MOST_GAP_CHARTS = 24
+MAX_ROWS = 500
+MAX_DETAILS = 50
+MAX_GAP_CHARTS = 24
 
 
 def render(report: Report) -> str:
@@ -25,15 +25,15 @@ def render(report: Report) -> str:
     paces.sort(key=lambda each: (list(PaceVerdict).index(each[1].verdict), -each[1].gaps))
     return environment.get_template("page.html").render(
         report=report,
-        most_rows=MOST_ROWS,
-        most_details=MOST_DETAILS,
+        max_rows=MAX_ROWS,
+        max_details=MAX_DETAILS,
         timeline=charts.timeline(report),
         paces=paces,
         gap_charts=[
             (name, pace, charts.gaps(pace))
             for name, pace in paces
             if pace.verdict is not PaceVerdict.TOO_FEW and pace.gaps > 1
-        ][:MOST_GAP_CHARTS],
+        ][:MAX_GAP_CHARTS],
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -1,4 +1,4 @@
-"""nginx and Apache configuration made from a log's text, which can never become a directive."""
+"""Writes nginx and Apache configuration. Text from a log is escaped, to prevent injection."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from urllib.parse import quote
 from crawlwise.net.verify.ranges import parse_address
 
 
-def _exactly(text: str) -> str:
-    """A regular expression for `text` with no character that either server gives a meaning."""
+def _escaped(text: str) -> str:
+    """A regular expression for `text`, free of characters that are special to nginx or Apache."""
     return "".join(
         chr(byte) if re.fullmatch(rb"[\w/-]", bytes([byte])) else f"\\x{byte:02x}"
         for byte in text.encode("utf-8", "replace")
@@ -21,27 +21,32 @@ def _exactly(text: str) -> str:
 
 
 def named(word: str) -> str:
-    """Matches a header that has `word` as a whole name: Googlebot, but not Googlebot-Image."""
-    return rf"(?:^|[^\w-]){_exactly(word)}(?![\w-])"
+    """A pattern for `word` as a whole name in a header: Googlebot, but not Googlebot-Image."""
+    return rf"(?:^|[^\w-]){_escaped(word)}(?![\w-])"
 
 
 def whole(header: str) -> str:
-    # A server refuses very long configuration lines, and this much is distinct enough.
-    return f"^{_exactly(header[:500])}{'$' * (len(header) <= 500)}"
+    # Servers refuse very long configuration lines, and 500 characters are enough to tell headers
+    # apart.
+    return f"^{_escaped(header[:500])}{'$' * (len(header) <= 500)}"
 
 
 def _paths(patterns: Iterable[str]) -> str:
-    """Matches the start of a request's target, where a robots.txt pattern would."""
+    """A regular expression for the start of a request target that matches any of `patterns`."""
     choices = []
     for pattern in dict.fromkeys(patterns):
         text = quote(pattern.removesuffix("$"), safe=string.punctuation, errors="surrogateescape")
         end = r"(?!\S)" if pattern.endswith("$") else ""
-        choices.append(r"\S*".join(map(_exactly, re.split(r"\*+", text[:200].rstrip("*")))) + end)
+        choices.append(r"\S*".join(map(_escaped, re.split(r"\*+", text[:200].rstrip("*")))) + end)
     return rf"(?!/robots\.txt(?!\S))(?:{'|'.join(choices)})"
 
 
 def refuse_paths(agent: str, patterns: Iterable[str]) -> tuple[str, str]:
-    """403 for `patterns` to headers that match `agent`. robots.txt stays within reach."""
+    """nginx and Apache snippets that answer 403 if the user agent and the path both match.
+
+    `agent` is a regular expression, and `patterns` are robots.txt patterns. robots.txt itself is
+    never refused.
+    """
     paths = _paths(patterns)
     nginx = (
         "# in the server block\n"
@@ -64,7 +69,10 @@ def refuse_addresses(texts: Iterable[str]) -> tuple[str, str] | tuple[None, None
 
 
 def slow_down(agent: str, seconds: float) -> str:
-    """429 for requests that come too soon. nginx counts no slower than one a minute."""
+    """An nginx snippet that answers 429 to requests that come too soon.
+
+    The lowest rate that nginx supports is one request a minute.
+    """
     zone = f"crawlwise_{zlib.crc32(agent.encode()):08x}"
     return (
         "# in the http block\n"
@@ -72,7 +80,7 @@ def slow_down(agent: str, seconds: float) -> str:
         f"limit_req_zone ${zone} zone={zone}:1m rate={min(math.ceil(60 / seconds), 60_000)}r/m;\n"
         "# in the server block\n"
         f"limit_req zone={zone} burst=2 nodelay;\n"
-        "limit_req_status 429; # once in a block"
+        "limit_req_status 429; # only once in each block"
     )
 
 

@@ -26,7 +26,7 @@ _COLUMNS = (
 
 
 def print_table(report: Report) -> None:
-    """A row for each crawler, then one for each disguised one."""
+    """Print CSV with a row for each crawler, then a row for each disguised crawler."""
     header = ("kind", *_COLUMNS, *_ADDRESS_STATUSES, "delay_verdicts", "confidence", "evidence")
     rows: list[dict[str, object]] = [
         {
@@ -51,10 +51,10 @@ def print_table(report: Report) -> None:
 
 
 class Summary:
-    def __init__(self, report: Report, server: str | None, everything: bool) -> None:
+    def __init__(self, report: Report, server: str | None, show_all: bool) -> None:
         self._report = report
         self._server = server
-        self._everything = everything
+        self._show_all = show_all
 
     def print(self) -> None:
         report = self._report
@@ -66,7 +66,7 @@ class Summary:
         self._pace()
         self._disguised()
         self._advice()
-        if self._everything:
+        if self._show_all:
             self._traffic()
 
     def _crawlers(self) -> None:
@@ -85,22 +85,26 @@ class Summary:
 
     def _disallow(self) -> None:
         crawlers = self._report.crawlers
-        breakers = sorted((c for c in crawlers if c.disallowed_hits), key=_most_disallowed)
-        if self._report.robots and not breakers:
+        violators = sorted((c for c in crawlers if c.disallowed_hits), key=_most_disallowed)
+        if self._report.robots and not violators:
             _heading("Disallow")
-            say("No crawler broke a rule as it reads the file.")
-        for crawler in self._section("Disallow", breakers):
-            doubt = crawler.disallow.unverified_hits
-            hits = plural(crawler.disallowed_hits, "hit") + f", {doubt:,} unverified" * bool(doubt)
+            say("No crawler broke a rule, going by how each one reads robots.txt.")
+        for crawler in self._section("Disallow", violators):
+            unverified = crawler.disallow.unverified_hits
+            hits = plural(crawler.disallowed_hits, "hit") + f", {unverified:,} unverified" * bool(
+                unverified
+            )
             say(f"{crawler.name} ({crawler.promise}): {hits}")
             self._breaches(crawler.disallow.rules)
         misread = [crawler for crawler in crawlers if crawler.disallow.rfc_only]
-        for crawler in self._section("Faults of the file: disallowed only by RFC 9309", misread):
+        for crawler in self._section(
+            "Problems in robots.txt: disallowed only by RFC 9309", misread
+        ):
             say(f"{crawler.name}: {plural(crawler.rfc_only_hits, 'hit')}")
             self._breaches(crawler.disallow.rfc_only)
 
     def _breaches(self, breaches: Sequence[Breach]) -> None:
-        for each in self._some(breaches, _RULES_SHOWN, indent=2):
+        for each in self._limited(breaches, _RULES_SHOWN, indent=2):
             file = f"{each.file} " if len(self._report.robots) > 1 else ""
             where = f"{file}line {each.line}, " if each.line else file
             example = shorten(each.examples[0].path, 60)
@@ -159,9 +163,9 @@ class Summary:
                 print(f"  {path.hits:>9,}  {shorten(printable(path.value), 200)}")
 
     def _table(self, title: str, header: list[str], rows: list[list[str]], numbers: range) -> None:
-        """Padded by hand, because a table that is fitted to the terminal cuts numbers short."""
+        """Print a table padded by hand, because fitting it to the terminal cuts off numbers."""
         cells = [[shorten(printable(cell), 40) for cell in row] for row in [header, *rows]]
-        shown = cells if self._everything else cells[: _SHOWN + 1]
+        shown = cells if self._show_all else cells[: _SHOWN + 1]
         widths = [max(map(cell_len, column)) for column in zip(*shown, strict=True)]
 
         def padded(row: list[str]) -> str:
@@ -174,17 +178,17 @@ class Summary:
         if rows:
             _heading(title)
             print(padded(cells[0]))
-            for row in self._some(cells[1:], _SHOWN):
+            for row in self._limited(cells[1:], _SHOWN):
                 print(padded(row))
 
     def _section(self, title: str, items: Sequence[T]) -> Iterator[T]:
         if items:
             _heading(title)
-        return self._some(items, _SHOWN)
+        return self._limited(items, _SHOWN)
 
-    def _some(self, items: Sequence[T], most: int, indent: int = 0) -> Iterator[T]:
-        yield from items if self._everything else items[:most]
-        if len(items) > most and not self._everything:
+    def _limited(self, items: Sequence[T], most: int, indent: int = 0) -> Iterator[T]:
+        yield from items if self._show_all else items[:most]
+        if len(items) > most and not self._show_all:
             say(f"and {len(items) - most:,} more (--all shows them)", indent=indent)
 
 

@@ -1,4 +1,4 @@
-"""`check` in a terminal. Crawlers that agree are folded, so that those who differ stand out."""
+"""Prints the result of `check`. Crawlers that agree are grouped, so that the others stand out."""
 
 from __future__ import annotations
 
@@ -23,22 +23,24 @@ _WORDS = {
     Access.PARTLY_CLOSED: ("partly closed", "yellow"),
     Access.CLOSED: ("closed", "red"),
 }
-_FOLDED_URLS = 5
-_FOLDED_FIELDS = 12
+_URLS_SHOWN = 5
+_FIELDS_SHOWN = 12
 
 
-def show(report: Report, unfold: bool) -> None:
-    most = None if unfold else 3
+def show(report: Report, show_all: bool) -> None:
+    most = None if show_all else 3
     for rows in grouped(report.rows, lambda row: id(row.answers)).values():
         urls, answers = [url or "The whole site" for url, _ in rows], rows[0].answers
-        for url in urls if unfold else urls[:_FOLDED_URLS]:
+        for url in urls if show_all else urls[:_URLS_SHOWN]:
             say(shorten(url, 2000), bold=True)
-        if not unfold and len(urls) > _FOLDED_URLS:
-            say(f"and {plural(len(urls) - _FOLDED_URLS, 'more URL')} alike", bold=True)
+        if not show_all and len(urls) > _URLS_SHOWN:
+            say(
+                f"and {plural(len(urls) - _URLS_SHOWN, 'more URL')} with the same result", bold=True
+            )
         _show_answers(answers, most)
         say()
     _show_delays(report.rows[0].answers, most)
-    fields = report.fields if unfold else report.fields[:_FOLDED_FIELDS]
+    fields = report.fields if show_all else report.fields[:_FIELDS_SHOWN]
     for line, key, value in fields:
         say(f"{shorten(value, 300)} (line {line})", label=f"{key}:")
     if len(fields) < len(report.fields):

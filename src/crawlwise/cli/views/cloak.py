@@ -1,4 +1,4 @@
-"""The cloaking check in a terminal."""
+"""Prints the result of the cloaking check in a terminal."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from crawlwise.cloak.results import CloakReport, Difference, PageResult
 from crawlwise.text import plural, printable, shorten
 
 _STYLES = {"same": "green", "dynamic": "green", "blocked": "yellow", "cloaked": "red"}
-_MOST_ITEMS = 5
+_MAX_ITEMS = 5
 
 
-def in_command_words(report: CloakReport) -> CloakReport:
+def report_with_flags(report: CloakReport) -> CloakReport:
     """The report with flags in place of the library's arguments, for every format of output."""
     pages = tuple(map(_page_with_flags, report.pages))
     return replace(report, pages=pages, warnings=tuple(map(with_flags, report.warnings)))
@@ -49,7 +49,7 @@ def show(report: CloakReport) -> None:
 
 
 def _print_differences(out: Console, differences: tuple[Difference, ...], prefix: str) -> None:
-    """Where several visitors got the same thing, it is quoted once."""
+    """Print the differences. Evidence that several visitors share is quoted only once."""
     messages: dict[tuple[str, tuple[str, ...], int], list[str]] = {}
     for difference in differences:
         evidence = (difference.kind, difference.items, difference.more)
@@ -57,9 +57,9 @@ def _print_differences(out: Console, differences: tuple[Difference, ...], prefix
     for (_, items, more), group in messages.items():
         for message in group:
             _print_indented(out, prefix + message)
-        for item in items[:_MOST_ITEMS]:
+        for item in items[:_MAX_ITEMS]:
             out.print(f"      {printable(shorten(item, 200))}", style="bold", soft_wrap=True)
-        if left := len(items[_MOST_ITEMS:]) + more:
+        if left := len(items[_MAX_ITEMS:]) + more:
             out.print(f"      and {left:,} more")
 
 

@@ -1,4 +1,4 @@
-"""How a crawl is shown: records as they come, progress, and a closing summary."""
+"""Prints a crawl: each record as it arrives, the progress, and a summary at the end."""
 
 from __future__ import annotations
 
@@ -32,14 +32,15 @@ class View:
         self._next_line = time.monotonic() + _FIRST_LINE_AFTER
         self._progress = Progress(requested=0, waiting=0, reasons={})
         self._shown = 0
-        self._lost: Counter[Kind] = Counter()
-        self._first_lost: list[Record] = []
+        self._disallowed: Counter[Kind] = Counter()
+        self._first_disallowed: list[Record] = []
 
     def __enter__(self) -> Self:
         if self._file:
             self._stack.callback(self._file.close)
         screen = console(stderr=True)
-        # Where records scroll past on the same screen, a line that redraws would garble them.
+        # If records are printed on the same screen, a progress line that redraws itself would
+        # garble them.
         if screen.is_interactive and (self._file or not sys.stdout.isatty()):
             live = Live(console=screen, transient=True, auto_refresh=False, redirect_stdout=False)
             self._live = self._stack.enter_context(live)
@@ -60,9 +61,9 @@ class View:
             sys.stdout.flush()
         self._shown += 1
         if record.reason is Reason.DISALLOWED:
-            self._lost[record.kind] += 1
-            if len(self._first_lost) < LISTED:
-                self._first_lost.append(record)
+            self._disallowed[record.kind] += 1
+            if len(self._first_disallowed) < LISTED:
+                self._first_disallowed.append(record)
         if record.depth == 0 and not record.status:
             warn(f"{record.url} was not fetched: {record.detail}")
 
@@ -88,7 +89,7 @@ class View:
                 + self._how_to_resume("Raise the limit")
             )
         if crawl.is_rehearsal:
-            self._list_losses(crawl.as_crawler.name if crawl.as_crawler else crawl.agent)
+            self._list_disallowed(crawl.as_crawler.name if crawl.as_crawler else crawl.agent)
             if Reason.DISALLOWED in reasons:
                 return Exit.FINDINGS
         return Exit.UNDECIDED if progress.reached_nothing else Exit.FINE
@@ -98,19 +99,19 @@ class View:
             return f"{action} to resume from {self._state}."
         return "With --state FILE a crawl can be resumed."
 
-    def _list_losses(self, name: str) -> None:
+    def _list_disallowed(self, name: str) -> None:
         total = self._progress.reasons.get(Reason.DISALLOWED, 0)
         if not total:
-            note(f"robots.txt keeps {name} from none of the URLs that were tried.")
+            note(f"robots.txt disallows none of the URLs that were tried for {name}.")
             return
-        kinds = [plural(self._lost[kind], kind) for kind in Kind if self._lost[kind]]
-        if earlier := total - self._lost.total():
+        kinds = [plural(self._disallowed[kind], kind) for kind in Kind if self._disallowed[kind]]
+        if earlier := total - self._disallowed.total():
             kinds.append(f"{plural(earlier, 'URL')} from earlier runs")
         note(f"{name} would lose {listing(kinds)}:")
-        for record in self._first_lost:
+        for record in self._first_disallowed:
             note(f"  {record.kind:<7} {record.url}  ({record.detail})")
-        if total > len(self._first_lost):
-            note(f"  and {total - len(self._first_lost):,} more, all in the records")
+        if total > len(self._first_disallowed):
+            note(f"  and {total - len(self._first_disallowed):,} more, all in the records")
 
 
 def _as_text(record: Record) -> str:

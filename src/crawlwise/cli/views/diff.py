@@ -1,4 +1,4 @@
-"""A diff in a terminal, with crawlers that fare alike folded together."""
+"""Prints the result of `diff`. Crawlers with the same changes are grouped together."""
 
 from __future__ import annotations
 
@@ -11,40 +11,42 @@ from crawlwise.crawlers.catalogue import named
 from crawlwise.crawlers.delay import Delay
 from crawlwise.text import grouped, plural, shorten
 
-_FOLDED_FLIPS = 10
+_URLS_SHOWN = 10
 
 
-def show(result: Diff, unfold: bool = False) -> None:
+def show(result: Diff, show_all: bool = False) -> None:
     by_result = grouped(result.crawlers, lambda each: each.result)
     changed = by_result.get(Result.DIFFERENT, [])
     in_urls = [each for each in changed if each.comparison.witnesses or each.flips]
-    for alike in sorted(grouped(in_urls, _story).values(), key=len, reverse=True):
-        say(_names(alike, unfold), bold=True)
-        _show_urls(alike[0], unfold)
+    for alike in sorted(grouped(in_urls, _changes_key).values(), key=len, reverse=True):
+        say(_names(alike, show_all), bold=True)
+        _show_urls(alike[0], show_all)
         say()
-    paces = grouped((each for each in changed if each.delays), _pace)
-    for words, alike in paces.items():
-        say(f"{words}: {_names(alike, unfold)}", label="delay", width=9, colour="yellow")
+    delay_changes = grouped((each for each in changed if each.delays), _delay_change)
+    for words, alike in delay_changes.items():
+        say(f"{words}: {_names(alike, show_all)}", label="delay", width=9, colour="yellow")
     for change in result.fields:
         group = f" (for {change.group})" if change.group else ""
         text = f"{change.field}: {shorten(change.value, 300)}{group}"
         say(text, label="added" if change.added else "removed", width=9)
-    if paces or result.fields:
+    if delay_changes or result.fields:
         say()
     if undecided := by_result.get(Result.UNDECIDED):
-        say(f"Undecided for {_names(undecided, unfold)}: no change was found within the budget.")
+        who = _names(undecided, show_all)
+        say(f"Undecided for {who}: no change was found within the search limit, but one may exist.")
     if same := by_result.get(Result.EQUIVALENT):
         everyone = len(same) == len(result.crawlers) and same[-1].crawler is UNNAMED
-        who = "any crawler" if everyone and not unfold else _names(same, unfold)
+        who = "any crawler" if everyone and not show_all else _names(same, show_all)
         say(f"No URL and no delay changes for {who}.")
 
 
-def _story(each: CrawlerDiff) -> Hashable:
-    told = [(w.url, w.before.why, w.after.why) for w in each.comparison.witnesses]
-    return frozenset(told), tuple(flip.url for flip in each.flips), each.comparison.complete
+def _changes_key(each: CrawlerDiff) -> Hashable:
+    """A key that is equal for crawlers whose URL changes would be printed in the same way."""
+    examples = [(w.url, w.before.why, w.after.why) for w in each.comparison.witnesses]
+    return frozenset(examples), tuple(flip.url for flip in each.flips), each.comparison.complete
 
 
-def _pace(each: CrawlerDiff) -> str:
+def _delay_change(each: CrawlerDiff) -> str:
     return " -> ".join(map(_delay_words, each.delays or ()))
 
 
@@ -54,13 +56,13 @@ def _delay_words(delay: Delay) -> str:
     return f"{delay.asked:g} s" + ("" if delay.seconds == delay.asked else f" ({delay.words})")
 
 
-def _names(some: Sequence[CrawlerDiff], unfold: bool) -> str:
+def _names(some: Sequence[CrawlerDiff], show_all: bool) -> str:
     crawlers = [each.crawler for each in some if each.crawler is not UNNAMED]
     unnamed = ["any unnamed crawler"] * (len(crawlers) < len(some))
-    return ", and ".join(filter(None, (named(crawlers, None if unfold else 4), *unnamed)))
+    return ", and ".join(filter(None, (named(crawlers, None if show_all else 4), *unnamed)))
 
 
-def _show_urls(each: CrawlerDiff, unfold: bool) -> None:
+def _show_urls(each: CrawlerDiff, show_all: bool) -> None:
     for witness in each.comparison.witnesses:
         _say_change(witness, "newly ", 2)
         say(shorten(witness.before.why, 300), indent=4, label="before", width=8)
@@ -69,7 +71,7 @@ def _show_urls(each: CrawlerDiff, unfold: bool) -> None:
         say("There may be more changes than these.", indent=2)
     if each.flips:
         say(f"{len(each.flips):,} of your URLs:", indent=2)
-        shown = each.flips if unfold else each.flips[:_FOLDED_FLIPS]
+        shown = each.flips if show_all else each.flips[:_URLS_SHOWN]
         for flip in shown:
             _say_change(flip, "", 4)
         if len(shown) < len(each.flips):

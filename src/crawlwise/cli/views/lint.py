@@ -1,4 +1,4 @@
-"""Findings for a terminal and for GitHub."""
+"""Prints lint findings and patches, for a terminal, as JSON or as GitHub annotations."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def show(results: Results) -> None:
 
 
 def annotate(results: Results) -> None:
-    """GitHub's workflow commands, in which `%`, and in a property `:` and `,`, are special."""
+    """Print GitHub workflow commands. `%` must be escaped, and in a property also `:` and `,`."""
     for result in results:
         name = _escaped(result.name).replace(":", "%3A").replace(",", "%2C")
         for each in result.findings:
@@ -78,7 +78,7 @@ def _escaped(text: str) -> str:
 
 
 def show_patches(patches: Iterable[str]) -> None:
-    """A pipe gets the line ends too, so that the patch applies."""
+    """Print the patches. A file or a pipe also gets the carriage returns, so the patch applies."""
     for line in "".join(patches).split("\n")[:-1]:
         end = "\r" * (line.endswith("\r") and not sys.stdout.isatty())
         print("\t".join(map(printable, line.removesuffix("\r").split("\t"))) + end)

@@ -1,4 +1,4 @@
-"""Wrapped, lightly coloured lines for the commands that must start quickly, without Rich."""
+"""Prints wrapped, coloured lines without Rich, for the commands that must start quickly."""
 
 from __future__ import annotations
 

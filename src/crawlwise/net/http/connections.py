@@ -19,14 +19,14 @@ from crawlwise.errors import InputError
 MAX_IDLE_POOLS = 256
 
 Pool = Any  # an HTTPTransport or AsyncHTTPTransport of either package
-Name = tuple[str, str | bytes, int | None]
+PoolKey = tuple[str, str | bytes, int | None]
 
 
 class Connections(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     """A transport for threads and for asyncio.
 
-    With a pool for each name, a slow host cannot use up the connections of the others, and a
-    TLS connection is never reused for another name at the same address.
+    Each host name has its own pool. So a slow host cannot use up the connections of the others, and
+    a TLS connection is never reused for another name at the same address.
     """
 
     def __init__(
@@ -36,11 +36,11 @@ class Connections(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         verify: SSLContext | None = None,
         package: ModuleType = httpx2,
     ) -> None:
-        """`proxies` honours the usual environment variables. `package` may be httpx."""
+        """With `proxies`, use the proxy environment variables. `package` is httpx2 or httpx."""
         self._pools = _Pools(partial(_open, package, package.HTTPTransport, proxies, verify))
         self._open_async = partial(_open, package, package.AsyncHTTPTransport, proxies, verify)
         self._by_loop: dict[asyncio.AbstractEventLoop, _Pools] = {}
-        self._borrowed = _borrowed_in(package)
+        self._borrowed = _borrowed_class(package)
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         pool, give_back, evicted = self._pools.borrow(request)
@@ -76,7 +76,7 @@ class Connections(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         self.close()
 
     def _async_pools(self) -> _Pools:
-        """A connection is of use only in the event loop that opened it."""
+        """The pools of the running event loop. A connection only works in its own loop."""
         loop = asyncio.get_running_loop()
         if loop not in self._by_loop:
             for other in list(self._by_loop):
@@ -89,39 +89,40 @@ class Connections(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
 class _Pools:
     def __init__(self, open_pool: Callable[[httpx2.URL], Pool]) -> None:
         self._open = open_pool
-        self._by_name: OrderedDict[Name, Pool] = OrderedDict()
-        self._borrowers: dict[Name, int] = {}
-        self._lock = threading.RLock()  # a collected response gives its pool back at any time
+        self._by_key: OrderedDict[PoolKey, Pool] = OrderedDict()
+        self._borrowers: dict[PoolKey, int] = {}
+        # Reentrant, because garbage collection of a response can give its pool back at any time.
+        self._lock = threading.RLock()
 
     def borrow(self, request: httpx2.Request) -> tuple[Pool, Callable[[], None], list[Pool]]:
-        """The request's pool, the way to give it back, and idle pools for the caller to close."""
+        """Return the request's pool, a function to give it back, and idle pools to close."""
         url = request.url
-        name = url.scheme, request.extensions.get("sni_hostname") or url.raw_host, url.port
+        key = url.scheme, request.extensions.get("sni_hostname") or url.raw_host, url.port
         with self._lock:
-            if name not in self._by_name:
-                self._by_name[name] = self._open(url)
-            self._by_name.move_to_end(name)
-            self._borrowers[name] = self._borrowers.get(name, 0) + 1
+            if key not in self._by_key:
+                self._by_key[key] = self._open(url)
+            self._by_key.move_to_end(key)
+            self._borrowers[key] = self._borrowers.get(key, 0) + 1
             evicted = []
-            while len(self._by_name) - len(self._borrowers) > MAX_IDLE_POOLS:
-                oldest = next(each for each in self._by_name if each not in self._borrowers)
-                evicted.append(self._by_name.pop(oldest))
-            return self._by_name[name], partial(self._give_back, name), evicted
+            while len(self._by_key) - len(self._borrowers) > MAX_IDLE_POOLS:
+                oldest = next(each for each in self._by_key if each not in self._borrowers)
+                evicted.append(self._by_key.pop(oldest))
+            return self._by_key[key], partial(self._give_back, key), evicted
 
     def drain(self) -> list[Pool]:
         with self._lock:
-            pools = list(self._by_name.values())
-            self._by_name.clear()
+            pools = list(self._by_key.values())
+            self._by_key.clear()
             return pools
 
-    def _give_back(self, name: Name) -> None:
+    def _give_back(self, key: PoolKey) -> None:
         with self._lock:
-            if others := self._borrowers.pop(name, 1) - 1:
-                self._borrowers[name] = others
+            if others := self._borrowers.pop(key, 1) - 1:
+                self._borrowers[key] = others
 
 
 class _Borrowed:
-    """A body that gives its pool back when it is closed."""
+    """A response body that gives its pool back when it is closed."""
 
     def __init__(self, stream: Any, give_back: Callable[[], None]) -> None:
         self._stream = stream
@@ -147,13 +148,13 @@ class _Borrowed:
 
 
 @cache
-def _borrowed_in(package: ModuleType) -> type:
-    """Each package's clients accept only its own kind of stream."""
+def _borrowed_class(package: ModuleType) -> type:
+    """`_Borrowed` as a stream class of `package`, whose clients accept no other kind."""
     return type("Borrowed", (_Borrowed, package.SyncByteStream, package.AsyncByteStream), {})
 
 
 @cache
-def _default_trust(package: ModuleType) -> Any:
+def _default_ssl_context(package: ModuleType) -> Any:
     return package.create_ssl_context()
 
 
@@ -162,7 +163,7 @@ def _open(
 ) -> Pool:
     proxy = _proxy_for(url) if proxies else None
     try:
-        return kind(verify=verify or _default_trust(package), proxy=proxy)
+        return kind(verify=verify or _default_ssl_context(package), proxy=proxy)
     except (ImportError, ValueError, package.InvalidURL) as error:
         raise InputError(f"The proxy set in the environment cannot be used: {error}") from error
 

@@ -1,4 +1,4 @@
-"""One request and its reply, within a deadline and a size, for threads and for asyncio."""
+"""Sends one request and reads its reply within a time and a size limit, blocking or async."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import httpx2
 
 from crawlwise.net.http.stopwatch import Stopwatch
 
-READER = "crawlwise-fetch"
+READER_THREAD_NAME = "crawlwise-fetch"
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
@@ -35,12 +35,13 @@ class PrivateAddressError(httpx2.ConnectError):
     """The guard refused to connect."""
 
 
-# What a site can cause. UnicodeError comes from host names that the resolver cannot encode.
+# The errors that a site can cause. UnicodeError comes from a host name that the resolver cannot
+# encode.
 _SITE_ERRORS = (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError)
 
 
 class Exchange:
-    """Call `run` or `arun` once, then read the attributes."""
+    """One request and its reply. Call `run` or `arun` once, then read the attributes."""
 
     def __init__(
         self, request: httpx2.Request, seconds: float, max_bytes: int, watch: Stopwatch | None
@@ -57,7 +58,7 @@ class Exchange:
         self._watch = watch or Stopwatch(time.monotonic)
         self._stream: Any = None
         self._abandoned = False
-        self._bug: BaseException | None = None
+        self._unexpected_error: BaseException | None = None
         request.extensions["timeout"] = httpx2.Timeout(self._seconds).as_dict()
 
     @property
@@ -66,22 +67,28 @@ class Exchange:
         return locations[0] if locations else None
 
     def run(self, transport: httpx2.BaseTransport) -> None:
-        """Socket time-outs start again at every byte, so a second thread does the reading."""
-        self._request.extensions["trace"] = self._note_stream
+        """Send the request and read the reply in a second thread, to enforce the deadline.
+
+        A socket time-out is not enough, because it starts again with every byte that arrives.
+        """
+        self._request.extensions["trace"] = self._remember_stream
         reader = threading.Thread(
-            target=copy_context().run, args=(self._read, transport), name=READER, daemon=True
+            target=copy_context().run,
+            args=(self._read, transport),
+            name=READER_THREAD_NAME,
+            daemon=True,
         )
         reader.start()
         try:
             reader.join(self._seconds)
         except BaseException:
-            self._hang_up()
+            self._abort()
             raise
         if reader.is_alive():
             self._fail(TimeoutError())
-            self._hang_up()
-        elif self._bug:
-            raise self._bug
+            self._abort()
+        elif self._unexpected_error:
+            raise self._unexpected_error
 
     async def arun(self, transport: httpx2.AsyncBaseTransport) -> None:
         try:
@@ -89,9 +96,9 @@ class Exchange:
                 with self._watch.timing(self._request, is_async=True):
                     response = await transport.handle_async_request(self._request)
                 async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
-                    if self._begin(response):
+                    if self._keep_head(response):
                         async for chunk in chunks:
-                            if not self._add(chunk):
+                            if not self._keep_chunk(chunk):
                                 break
         except _SITE_ERRORS as error:
             self._fail(error)
@@ -101,9 +108,9 @@ class Exchange:
             with self._watch.timing(self._request, is_async=False):
                 response = transport.handle_request(self._request)
             try:
-                if self._begin(response):
+                if self._keep_head(response):
                     for chunk in response.iter_bytes():
-                        if not self._add(chunk):
+                        if not self._keep_chunk(chunk):
                             break
             finally:
                 self._stream = None
@@ -111,18 +118,18 @@ class Exchange:
         except _SITE_ERRORS as error:
             self._fail(error)
         except BaseException as error:
-            self._bug = error
+            self._unexpected_error = error
 
-    def _begin(self, response: httpx2.Response) -> bool:
-        """Note the head of the reply, and say whether its body is wanted."""
+    def _keep_head(self, response: httpx2.Response) -> bool:
+        """Keep the status and the headers. Return whether the body should be read."""
         if self._abandoned:
             return False
         self.status, self.headers = response.status_code, response.headers
         self._stream = response.extensions.get("network_stream")
         return self.location is None
 
-    def _add(self, chunk: bytes) -> bool:
-        """Keep what fits of a decompressed chunk, and say whether to read on."""
+    def _keep_chunk(self, chunk: bytes) -> bool:
+        """Keep as much of a decompressed chunk as fits. Return whether to continue reading."""
         if self._abandoned:
             return False
         room = self._max_bytes - len(self.body)
@@ -136,18 +143,18 @@ class Exchange:
         if isinstance(error, TimeoutError | httpx2.TimeoutException):
             self.fault, self.error = Fault.TIMEOUT, "no complete reply within the time-out"
         elif isinstance(error, httpx2.DecodingError):
-            self.fault, self.error = Fault.BAD_ENCODING, f"the body does not decompress: {error}"
+            self.fault, self.error = Fault.BAD_ENCODING, f"the body cannot be decompressed: {error}"
         elif isinstance(error, PrivateAddressError):
             self.fault, self.error = Fault.PRIVATE_ADDRESS, str(error)
         else:
             self.fault, self.error = Fault.NETWORK, str(error) or "the connection was lost"
 
-    def _note_stream(self, event: str, info: dict[str, Any]) -> None:
+    def _remember_stream(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._stream = info["return_value"]
 
-    def _hang_up(self) -> None:
-        """Wake the reader, so that it does not outlive the fetch."""
+    def _abort(self) -> None:
+        """Shut the socket down, so that the reader thread wakes up and ends with the fetch."""
         self._abandoned = True
         stream = self._stream
         connection = stream.get_extra_info("socket") if stream else None

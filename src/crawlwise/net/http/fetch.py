@@ -1,4 +1,4 @@
-"""A GET that is bounded in hops, bytes and time, and never raises for a site's fault."""
+"""An HTTP GET with limits on redirects, size and time. A site's failure is returned, not raised."""
 
 from __future__ import annotations
 
@@ -44,11 +44,12 @@ class Hop:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fetched:
-    """What came back. `error` says in words what `fault` says as a code.
+    """The result of a fetch. On a failure, `fault` is its code and `error` describes it.
 
-    `status` is 0 when no whole reply came, so that half a body is never taken for a page. When
-    a redirect was not followed it is that redirect's status, and the redirect ends `hops`.
-    A body cut at `max_bytes` is `truncated`, which is no fault.
+    `status` is 0 when no complete reply came, so that half a body is never mistaken for a page. If
+    a redirect was not followed, `status` is that of the redirect, which is then the last of `hops`
+    if its target is an http(s) URL. A body that was cut at `max_bytes` is `truncated`, which is not
+    a fault.
     """
 
     url: str
@@ -79,7 +80,7 @@ class Fetched:
 
 
 class Limits(TypedDict):
-    """The keywords of `Policy.fetch`; `fetching` has the defaults."""
+    """The keyword arguments of `Policy.fetch`. Their defaults are in `fetch_steps`."""
 
     user_agent: NotRequired[str]
     headers: NotRequired[Mapping[str, str] | None]
@@ -89,7 +90,7 @@ class Limits(TypedDict):
 
 
 class Options(Limits):
-    """The keywords of `fetch` and `afetch`."""
+    """The keyword arguments of `fetch` and `afetch`."""
 
     before_hop: NotRequired[Callable[[str], object] | None]
     after_hop: NotRequired[Callable[[str, int, httpx2.Headers], object] | None]
@@ -98,14 +99,15 @@ class Options(Limits):
 def fetch(
     url: str, *, transport: httpx2.BaseTransport | None = None, **options: Unpack[Options]
 ) -> Fetched:
-    """GET `url`. Hand in a `Connections` or a `Guard` as `transport` to reuse connections.
+    """GET `url`. To reuse connections, pass a `Connections` or a `Guard` as `transport`.
 
-    `timeout` is for all hops together, without the time spent in hooks. `max_bytes` counts
-    decompressed bytes. `before_hop(url)` runs before each request and may wait, or raise to end
-    the fetch. `after_hop(url, status, headers)` runs after each, with status 0 if none came.
+    `timeout` covers all hops together, but not the time spent in hooks. `max_bytes` counts
+    decompressed bytes. `before_hop(url)` runs before each request. It may wait, or raise to end the
+    fetch. `after_hop(url, status, headers)` runs after each request, with status 0 if no reply
+    came.
     """
     with ExitStack() as stack:
-        return run(fetching(url, transport or stack.enter_context(Connections()), **options))
+        return run(fetch_steps(url, transport or stack.enter_context(Connections()), **options))
 
 
 async def afetch(
@@ -114,10 +116,10 @@ async def afetch(
     """`fetch` for asyncio. The hooks may be plain or `async` functions."""
     async with AsyncExitStack() as stack:
         transport = transport or await stack.enter_async_context(Connections())
-        return await arun(fetching(url, transport, **options))
+        return await arun(fetch_steps(url, transport, **options))
 
 
-def fetching(
+def fetch_steps(
     url: str,
     transport: Any,
     *,
@@ -131,48 +133,48 @@ def fetching(
     watch: Stopwatch | None = None,
 ) -> Steps[Fetched]:
     """The steps of a fetch. A hook may return `Steps` of its own."""
-    fields = _fields(user_agent, headers or {})
+    fields = _request_headers(user_agent, headers or {})
     target = web_url(url)
     if target is None:
         return Fetched(url=url, final_url=url, fault=Fault.BAD_URL, error="not an http(s) URL")
     hops: list[Hop] = []
     while True:
-        here = str(target.copy_with(userinfo=b"") if target.userinfo else target)
-        yield from _hook(before_hop, here)
+        current = str(target.copy_with(userinfo=b"") if target.userinfo else target)
+        yield from _run_hook(before_hop, current)
         exchange = Exchange(_request(target, fields), timeout, max_bytes, watch)
         started = time.monotonic()
         yield Step(partial(exchange.run, transport), partial(exchange.arun, transport))
         timeout -= time.monotonic() - started
-        yield from _hook(after_hop, here, exchange.status, exchange.headers)
+        yield from _run_hook(after_hop, current, exchange.status, exchange.headers)
 
-        result = partial(Fetched, url=url, final_url=here, headers=exchange.headers)
+        result = partial(Fetched, url=url, final_url=current, headers=exchange.headers)
         if exchange.fault:
             return result(hops=tuple(hops), fault=exchange.fault, error=exchange.error)
         result = partial(result, status=exchange.status)
         if exchange.location is None:
             return result(hops=tuple(hops), body=bytes(exchange.body), truncated=exchange.truncated)
-        following = web_url(exchange.location, target)
-        if following is None:
+        next_url = web_url(exchange.location, target)
+        if next_url is None:
             error = f"a redirect to {exchange.location[:200]!r}, which is not an http(s) URL"
             return result(hops=tuple(hops), fault=Fault.BAD_REDIRECT, error=error)
-        hops.append(Hop(here, exchange.status, str(following.copy_with(userinfo=b""))))
+        hops.append(Hop(current, exchange.status, str(next_url.copy_with(userinfo=b""))))
         if len(hops) > max_redirects:
             error = f"more than {max_redirects} redirects"
             return result(hops=tuple(hops), fault=Fault.TOO_MANY_REDIRECTS, error=error)
-        if origin_of(str(following)) != origin_of(here):
+        if origin_of(str(next_url)) != origin_of(current):
             for name in _CREDENTIALS:
                 fields.pop(name, None)
-        target = following
+        target = next_url
 
 
 def check_header(name: str, value: str) -> str:
-    """`value`, if it can be sent as a header."""
+    """Return `value` stripped, or raise InputError if it cannot be sent as a header."""
     if not (value.isascii() and value.isprintable()):
         raise InputError(f"{value!r} cannot be sent as {name}: use printable ASCII on one line.")
     return value.strip()
 
 
-def _fields(user_agent: str, headers: Mapping[str, str]) -> httpx2.Headers:
+def _request_headers(user_agent: str, headers: Mapping[str, str]) -> httpx2.Headers:
     fields = httpx2.Headers({"Accept": "*/*", "Accept-Encoding": "gzip, deflate"})
     for name, value in {"User-Agent": user_agent, **headers}.items():
         fields[name] = check_header(name, value)
@@ -187,7 +189,7 @@ def _request(url: httpx2.URL, fields: httpx2.Headers) -> httpx2.Request:
     return request
 
 
-def _hook(hook: Callable[..., Any] | None, *arguments: object) -> Steps[None]:
+def _run_hook(hook: Callable[..., Any] | None, *arguments: object) -> Steps[None]:
     result = hook(*arguments) if hook else None
     if inspect.isgenerator(result):
         yield from result

@@ -1,4 +1,4 @@
-"""Keep what a public site says from leading a fetch into a private network."""
+"""Stops a public site's links and redirects from leading a fetch into a private network."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ Resolver = Callable[[str], Sequence[str]]
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
-_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # older Pythons call most of it global
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # Older Pythons treat most of it as global.
 
 
 def is_public(address: str) -> bool:
-    """Whether `address` is on the public internet, seeing through IPv4 wrapped in IPv6."""
+    """Whether `address` is on the public internet. IPv4 inside IPv6 is judged as IPv4."""
     try:
         ip = ip_address(address)
     except ValueError:
@@ -40,19 +40,20 @@ def is_public(address: str) -> bool:
 
 
 def resolve(host: str) -> list[str]:
-    """The system's addresses for `host`."""
+    """The addresses that the system's resolver gives for `host`."""
     found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
 class Guard(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
-    """A transport that connects to public addresses only, and through no proxy.
+    """A transport that connects only to public addresses, and never through a proxy.
 
-    It resolves the name itself and gives `transport` the address that it checked, with the name
-    in the Host header and in TLS, so a second DNS answer cannot change where the request goes.
+    It resolves the host name itself and gives `transport` the address that it checked, so a second
+    DNS answer cannot change where the request goes. The name is still sent in the Host header and
+    in TLS.
 
-    `trusted` holds URLs that the user typed. Their hosts (with the port, if one is written) may
-    be private, unless they were public when first resolved.
+    `trusted` holds URLs that the user typed. Their hosts (with the port, if one is written) may be
+    private. A host loses that trust once it has resolved to public addresses only.
     """
 
     def __init__(
@@ -112,7 +113,8 @@ class Guard(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     def _send_to(self, address: str, request: httpx2.Request, tries: int) -> Steps[httpx2.Response]:
         timeouts = dict(request.extensions.get("timeout", {}))
         if timeouts.get("connect"):
-            timeouts["connect"] /= min(tries, 4)  # a dead address leaves time for the next
+            # Share the time, so that an address that does not answer leaves some for the next.
+            timeouts["connect"] /= min(tries, 4)
         name = request.url.raw_host.decode("ascii")
         pinned = httpx2.Request(
             request.method,
@@ -122,7 +124,8 @@ class Guard(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
             extensions={**request.extensions, "sni_hostname": name, "timeout": timeouts},
         )
         if request.url.scheme == "https" and not isinstance(self._transport, Connections):
-            # Other pools go by address, and would reuse one name's certificate for another.
+            # Other transports pool connections by address. They would reuse a connection whose
+            # certificate was checked for another host name.
             pinned.headers["Connection"] = "close"
         response: httpx2.Response = yield Step(
             lambda: self._transport.handle_request(pinned),

@@ -1,4 +1,4 @@
-"""How long a server took to answer, without the time that we took to connect and to send."""
+"""Measures how long a server took to answer, without our time to connect and to send."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _SENT = "receive_response_headers.started"
 
 
 class Stopwatch:
-    """Listens to the `trace` extension of httpx. A transport that has none shows no lag."""
+    """Times requests through httpx's `trace` extension. If a transport has none, `lag` is 0."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
@@ -18,23 +18,23 @@ class Stopwatch:
 
     @property
     def lag(self) -> float:
-        """The seconds since the last request went out on the wire."""
+        """The seconds since the last request was sent."""
         return 0.0 if self._sent_at is None else self._now() - self._sent_at
 
     def start(self) -> None:
-        """For a client that has no trace."""
+        """Mark the request as sent. Call this directly for a client that has no `trace`."""
         self._sent_at = self._now()
 
     @contextmanager
     def timing(self, request: Any, *, is_async: bool) -> Iterator[None]:
-        """Time `request`, which is sent within the block. A trace of its own still runs."""
+        """Time `request`, which is sent inside the block. Its own `trace` callback still runs."""
         extensions = request.extensions
-        own = extensions.get("trace")
+        own_trace = extensions.get("trace")
 
         def trace(event: str, info: dict[str, Any]) -> Any:
             if event.endswith(_SENT):
                 self.start()
-            return own(event, info) if own else None
+            return own_trace(event, info) if own_trace else None
 
         async def atrace(event: str, info: dict[str, Any]) -> None:
             if pending := trace(event, info):

@@ -1,4 +1,4 @@
-"""Each site's terms, from a robots.txt that is fetched once however many wait for it."""
+"""The cache of each site's robots.txt and `Terms`. Concurrent callers share one fetch."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import httpx2
 
-from crawlwise.net.http.fetch import Fetched, fetching
+from crawlwise.net.http.fetch import Fetched, fetch_steps
 from crawlwise.net.policy import copies
 from crawlwise.net.policy.clock import Clock, pause
 from crawlwise.net.policy.copies import Copy
@@ -21,8 +21,8 @@ from crawlwise.net.policy.terms import Terms, TermsReader
 from crawlwise.net.steps import Steps
 from crawlwise.urls import Origin
 
-MAX_TEXT = 32 * 2**20
-_POLL = 0.05
+MAX_CACHED_BYTES = 32 * 2**20
+_POLL_SECONDS = 0.05
 _CLAIM_MARGIN = 10.0
 
 
@@ -41,7 +41,7 @@ class _Entry(NamedTuple):
 
 @dataclass(eq=False)
 class RobotsCache:
-    """Keeps the origins that were used last, up to `max_hosts` and `MAX_TEXT` bytes of files."""
+    """Keeps the most recently used origins, up to `max_hosts` and `MAX_CACHED_BYTES` of files."""
 
     store: Store
     pacer: Pacer
@@ -50,11 +50,12 @@ class RobotsCache:
     timeout: float
     max_hosts: int
     _entries: OrderedDict[str, _Entry] = field(default_factory=OrderedDict)
-    _text: int = 0
+    _cached_bytes: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _queues: Queues = field(default_factory=Queues)
 
     def fresh(self, origin: Origin) -> Terms | None:
+        """The cached terms, or None if they are missing or have expired."""
         with self._lock:
             entry = self._entries.get(origin.url)
             if entry is None or self.clock.now() >= entry.terms.expires_at:
@@ -63,23 +64,23 @@ class RobotsCache:
             return entry.terms
 
     def delay(self, origin: Origin) -> float:
-        """The delay as far as it is known, without fetching."""
+        """The last known delay of `origin`, or else the minimum delay. This fetches nothing."""
         entry = self._entries.get(origin.url)
-        return entry.terms.delay if entry else self.reader.bounds.shortest
+        return entry.terms.delay if entry else self.reader.limits.shortest
 
     def refresh(self, origin: Origin, route: Route) -> Steps[Terms]:
-        """The terms, fetched unless they are fresh when the caller's turn comes."""
+        """Return the terms. Callers queue up, and fetch only if the terms are not fresh by then."""
         return self._queues.in_turn(origin.url, self._refresh(origin, route))
 
     def _keep(self, origin: Origin, copy: Copy, terms: Terms) -> Terms:
         with self._lock:
             if old := self._entries.pop(origin.url, None):
-                self._text -= len(old.copy.body)
+                self._cached_bytes -= len(old.copy.body)
             self._entries[origin.url] = _Entry(copy, terms)
-            self._text += len(copy.body)
-            while len(self._entries) > self.max_hosts or self._text > MAX_TEXT:
+            self._cached_bytes += len(copy.body)
+            while len(self._entries) > self.max_hosts or self._cached_bytes > MAX_CACHED_BYTES:
                 _, dropped = self._entries.popitem(last=False)
-                self._text -= len(dropped.copy.body)
+                self._cached_bytes -= len(dropped.copy.body)
         return terms
 
     def _refresh(self, origin: Origin, route: Route) -> Steps[Terms]:
@@ -90,55 +91,57 @@ class RobotsCache:
             return self._keep(origin, draft, self.reader.read(origin, draft))
         store, claimed = self.store, False
         while True:
-            # Look once more after claiming: the last claimant may have only just finished.
-            shared = yield from store.do(store.load, origin.url)
+            # Load again after claiming the fetch: another process may have just finished it.
+            shared = yield from store.call(store.load, origin.url)
             if shared and self.clock.now() < shared.expires_at:
                 if claimed:
-                    yield from store.do(store.publish, origin.url, None)
+                    yield from store.call(store.publish, origin.url, None)
                 return self._keep(origin, shared, self.reader.read(origin, shared))
             if claimed:
-                return (yield from self._fetch_for_all(origin, route, shared))
+                return (yield from self._fetch_and_share(origin, route, shared))
             seconds = self.timeout + self.delay(origin) + _CLAIM_MARGIN
-            claimed = yield from store.do(store.claim, origin.url, seconds)
+            claimed = yield from store.call(store.claim, origin.url, seconds)
             if not claimed:
-                yield pause(self.clock, _POLL)
+                yield pause(self.clock, _POLL_SECONDS)
 
-    def _fetch_for_all(self, origin: Origin, route: Route, shared: Copy | None) -> Steps[Terms]:
+    def _fetch_and_share(self, origin: Origin, route: Route, shared: Copy | None) -> Steps[Terms]:
         entry = self._entries.get(origin.url)
         old = shared or (entry.copy if entry else None)
         try:
             fetched = yield from self._fetch(origin, route, old)
             copy = copies.updated(old, fetched, self.clock.now())
             terms = self.reader.read(origin, copy)
-            # That was a request too, so the delay that it revealed counts from it.
-            yield from self.pacer.note(origin.host, terms.delay, 0, {})
+            # Fetching robots.txt was a request too, so the delay in the file counts from it.
+            yield from self.pacer.record_reply(origin.host, terms.delay, 0, {})
         except GeneratorExit:
             raise
         except BaseException:
-            yield from self.store.do(self.store.publish, origin.url, None)
+            yield from self.store.call(self.store.publish, origin.url, None)
             raise
-        yield from self.store.do(self.store.publish, origin.url, copy)
+        yield from self.store.call(self.store.publish, origin.url, copy)
         return self._keep(origin, copy, terms)
 
     def _fetch(self, origin: Origin, route: Route, old: Copy | None) -> Steps[Fetched]:
-        def pace(url: str) -> tuple[str, float]:
+        def host_and_delay(url: str) -> tuple[str, float]:
             hop = Origin.of(url)
             return hop.host, self.delay(hop)
 
         url = f"{origin.url}/robots.txt"
-        steps = fetching(
+        steps = fetch_steps(
             url,
             route.transport,
             user_agent=route.user_agent,
             headers=old.validators if old else None,
             timeout=self.timeout,
             max_bytes=copies.MAX_BYTES,
-            before_hop=lambda url: self.pacer.turn(*pace(url), hold=True),
-            after_hop=lambda url, status, headers: self.pacer.note(*pace(url), status, headers),
+            before_hop=lambda url: self.pacer.wait_for_turn(*host_and_delay(url), hold=True),
+            after_hop=lambda url, status, headers: self.pacer.record_reply(
+                *host_and_delay(url), status, headers
+            ),
         )
         try:
             return (yield from steps)
         except PausedError as error:
-            # Stands for the reply that began the pause, so that the failure ends with it.
+            # Act as if the 429 came again, so that this failure expires when the pause ends.
             headers = httpx2.Headers({"Retry-After": f"{error.seconds:f}"})
             return Fetched(url=url, final_url=url, status=429, headers=headers, error=str(error))

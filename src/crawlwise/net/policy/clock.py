@@ -1,4 +1,4 @@
-"""Time, as something that can be handed in."""
+"""The policy's clock, which tests can replace."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ class Clock:
     """The real clock. Subclass it to test long waits without waiting."""
 
     def now(self) -> float:
-        """Seconds from any fixed start, never going back."""
+        """Seconds since an arbitrary fixed start. The value never decreases."""
         return time.monotonic()
 
     def sleep(self, seconds: float) -> None:
@@ -24,5 +24,6 @@ class Clock:
 
 
 def pause(clock: Clock, seconds: float) -> Step:
-    seconds = min(seconds, 3600.0)  # callers look again; time.sleep overflows on huge values
+    # time.sleep overflows on huge values. Callers check the time and sleep again if they must.
+    seconds = min(seconds, 3600.0)
     return Step(partial(clock.sleep, seconds), partial(clock.asleep, seconds))

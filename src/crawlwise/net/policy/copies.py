@@ -1,4 +1,7 @@
-"""What is kept of a site's robots.txt, and how each answer to a fetch changes it (RFC 9309)."""
+"""The cached copy of a site's robots.txt, and how the result of each fetch changes it.
+
+The section numbers in this file are those of RFC 9309.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,10 @@ LONGEST_RETRY = 3600.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Copy:
-    """The last good answer, if there was one, and how the fetches since then have gone."""
+    """The last good answer, if there was one, and the failures since then.
+
+    `good_at` is the time of that answer. `validators` are the headers for a conditional request.
+    """
 
     expires_at: float
     good_at: float | None = None
@@ -32,11 +38,13 @@ def updated(old: Copy | None, fetched: Fetched, now: float) -> Copy:
     fresh = Copy(expires_at=now + FRESH_FOR, good_at=now, url=fetched.final_url)
     status = fetched.status
     if status == 304 and old and old.validators:
-        if old.url != fetched.final_url:  # the validators were another file's
+        if old.url != fetched.final_url:  # The validators belong to a file at another URL.
             return _failed(replace(old, validators={}), fetched, now)
         return replace(fresh, status=old.status, body=old.body, validators=old.validators)
     if fetched.ok:
-        return replace(fresh, status=200, body=_lines(fetched), validators=_validators(fetched))
+        return replace(
+            fresh, status=200, body=_complete_lines(fetched), validators=_validators(fetched)
+        )
     if fetched.fault is Fault.TOO_MANY_REDIRECTS:  # 2.3.1.2: the file counts as unavailable
         return replace(fresh, status=404)
     if 400 <= status < 500 and status != 429:  # 2.3.1.3
@@ -49,22 +57,24 @@ def _failed(old: Copy | None, fetched: Fetched, now: float) -> Copy:
     asked = retry_after(fetched.headers) if fetched.status in SLOW_DOWN else None
     expires_at = now + (asked or min(FIRST_RETRY * 2 ** (failures - 1), LONGEST_RETRY))
     if old is None or old.good_at is None or now - old.good_at > KEPT_FOR:
-        # Kept as 429, it would be read by the letter of the RFC: no rules at all.
+        # A 429 is stored as 0. The RFC treats it like any 4xx, which would allow everything.
         status = fetched.status if fetched.status >= 500 else 0
         old = Copy(expires_at=expires_at, url=fetched.final_url, status=status)
     error = fetched.error or f"status {fetched.status}"
     return replace(old, expires_at=expires_at, failures=failures, error=error)
 
 
-def _lines(fetched: Fetched) -> bytes:
-    """The body without a line that the size limit cut, which would be a different rule."""
+def _complete_lines(fetched: Fetched) -> bytes:
+    """The body without a last line that the size limit cut, since that would change its rule."""
     body = fetched.body
     return body[: max(body.rfind(b"\n"), body.rfind(b"\r")) + 1] if fetched.truncated else body
 
 
 def _validators(fetched: Fetched) -> dict[str, str]:
     pairs = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
-    found = {asks: fetched.headers.get(name, "") for asks, name in pairs.items()}
+    found = {
+        request_header: fetched.headers.get(name, "") for request_header, name in pairs.items()
+    }
     return {
         name: value
         for name, value in found.items()

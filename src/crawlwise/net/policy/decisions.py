@@ -1,4 +1,4 @@
-"""The policy's decisions, as steps that `Policy` and the adapters both drive."""
+"""The policy's logic, written as steps so that `Policy` and the adapters can share it."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ from crawlwise.urls import Origin, as_served, without_password
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Decisions:
-    """`transport` and `user_agent` are set only if the user chose them, and then prevail."""
+    """Decides whether and when each request may be sent.
+
+    `transport` and `user_agent` are set only if the user gave them to the policy. They then take
+    priority over the client's own when robots.txt is fetched.
+    """
 
     cache: RobotsCache
     pacer: Pacer
@@ -41,8 +45,8 @@ class Decisions:
             user_agent = None
         return Route(self.transport or transport, self.user_agent or user_agent or self.agent)
 
-    def is_free(self, url: str) -> bool:
-        """The fast path: `url` is allowed and its host has no pace to keep.
+    def can_send_now(self, url: str) -> bool:
+        """Whether the fast path applies: `url` is allowed, and its host has no delay or pause.
 
         Such a request needs no `acquire`, and no `record` unless its status is in SLOW_DOWN.
         """
@@ -60,33 +64,35 @@ class Decisions:
             raise _refusal(url, terms)
         if terms.skipped:
             raise DelayTooLongError(
-                f"{_shown(url)} is skipped: its site asks for a delay of {terms.asked:g} s, "
-                f"above the maximum of {terms.delay:g} s.",
+                f"{_url_for_message(url)} is skipped: its site asks for a delay of "
+                f"{terms.asked:g} s, above the maximum of {terms.delay:g} s.",
                 url,
                 terms.rules.explain(url),
             )
         try:
-            yield from self.pacer.turn(origin.host, terms.delay, hold)
+            yield from self.pacer.wait_for_turn(origin.host, terms.delay, hold)
         except PausedError as paused:
             retry_at = self.clock.now() + paused.seconds
-            message = f"{_shown(url)} must wait: {paused}."
+            message = f"{_url_for_message(url)} must wait: {paused}."
             raise TryLaterError(message, url, terms.rules.explain(url), retry_at) from None
 
     def record(
         self, url: str, status: int, headers: Mapping[Any, Any] | None, lag: float | None = None
     ) -> Steps[None]:
-        """`lag` is how long ago the request was sent, if that is known."""
+        """Record a reply. `lag` is how long ago the request was sent, if that is known."""
         origin = Origin.of(url)
-        return self.pacer.note(origin.host, self.cache.delay(origin), status, headers or {}, lag)
+        return self.pacer.record_reply(
+            origin.host, self.cache.delay(origin), status, headers or {}, lag
+        )
 
     def send(self, url: str, route: Route, sending: Step, watch: Stopwatch) -> Steps[Any]:
-        """Send in the host's turn, and count the reply: a response of httpx or of requests."""
+        """Wait for the host's turn, send, and record the response of httpx or of requests."""
         yield from self.acquire(url, route, hold=True)
         try:
             response = yield sending
         except GeneratorExit:
             raise
-        except BaseException:  # a cancelled request must let go of its host too
+        except BaseException:  # A cancelled request must release its host too.
             yield from self.record(url, 0, None)
             raise
         try:
@@ -110,11 +116,15 @@ def _refusal(url: str, terms: Terms) -> RefusedError:
     verdict = terms.rules.explain(url)
     if terms.available:
         why = printable(shorten(verdict.why, 200))
-        return ForbiddenError(f"{_shown(url)} is disallowed by robots.txt ({why}).", url, verdict)
+        return ForbiddenError(
+            f"{_url_for_message(url)} is disallowed by robots.txt ({why}).", url, verdict
+        )
     why = printable(str(terms.error))
-    message = f"{_shown(url)} must wait: {terms.origin}/robots.txt cannot be read ({why})."
+    message = (
+        f"{_url_for_message(url)} must wait: {terms.origin}/robots.txt cannot be read ({why})."
+    )
     return TryLaterError(message, url, verdict, terms.expires_at)
 
 
-def _shown(url: str) -> str:
+def _url_for_message(url: str) -> str:
     return printable(shorten(without_password(url), 200))

@@ -1,4 +1,4 @@
-"""Waiting for a host's turn, and counting its replies."""
+"""Makes each request wait for its host's turn, and records the host's replies."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from crawlwise.net.policy.store import Store
 from crawlwise.net.steps import Steps
 
 _SHORTEST_SLEEP = 0.001
-_STALE_STAMP = 1.0
+_MAX_ESTIMATE_ERROR = 1.0
 
 
 class PausedError(Exception):
-    """The host asked for a pause that is too long to sit through."""
+    """The host asked for a pause that is longer than `max_wait`."""
 
     def __init__(self, host: str, seconds: float) -> None:
         super().__init__(f"{host} asked for a pause, of which {seconds:,.0f} s are left")
@@ -24,7 +24,10 @@ class PausedError(Exception):
 
 
 class Pacer:
-    """A turn is taken when it comes, never booked ahead, so a 429 stops those who already wait."""
+    """Gives out each host's turns in order of arrival.
+
+    A turn is never reserved in advance, so a 429 also delays requests that are already waiting.
+    """
 
     def __init__(self, store: Store, clock: Clock, max_wait: float) -> None:
         self._store = store
@@ -32,10 +35,10 @@ class Pacer:
         self._max_wait = max_wait
         self._queues = Queues()
 
-    def turn(self, host: str, delay: float, hold: bool) -> Steps[None]:
-        return self._queues.in_turn(host, self._take(host, delay, hold))
+    def wait_for_turn(self, host: str, delay: float, hold: bool) -> Steps[None]:
+        return self._queues.in_turn(host, self._take_turn(host, delay, hold))
 
-    def note(
+    def record_reply(
         self,
         host: str,
         delay: float,
@@ -44,28 +47,29 @@ class Pacer:
         lag: float | None = 0.0,
     ) -> Steps[None]:
         asked = retry_after(headers) if status in SLOW_DOWN else None
-        replied = self._store.stamp()
+        replied_at = self._store.now_upper_bound()
 
         def change(schedule: Schedule, now: float) -> tuple[Schedule, None]:
-            # The time that it took to reach a shared store counts towards the delay.
-            now = replied if abs(now - replied) < _STALE_STAMP else now
-            return schedule.note(now, delay, status, asked, lag), None
+            # Use the time of the reply, so that the trip to a shared store counts towards the
+            # delay. Fall back to the store's time if the estimate is too far from it.
+            now = replied_at if abs(now - replied_at) < _MAX_ESTIMATE_ERROR else now
+            return schedule.after_reply(now, delay, status, asked, lag), None
 
-        return self._store.do(self._store.update, host, change)
+        return self._store.call(self._store.update, host, change)
 
     def wait(self, host: str) -> float:
         return self._store.update(
             host, lambda schedule, now: (schedule, schedule.wait(now).seconds)
         )
 
-    def _take(self, host: str, delay: float, hold: bool) -> Steps[None]:
+    def _take_turn(self, host: str, delay: float, hold: bool) -> Steps[None]:
         def change(schedule: Schedule, now: float) -> tuple[Schedule, Wait]:
-            return schedule.take(now, delay, hold)
+            return schedule.take_turn(now, delay, hold)
 
         while True:
             wait = self._store.known_wait(host, delay)
             if wait.seconds <= 0:
-                wait = yield from self._store.do(self._store.update, host, change)
+                wait = yield from self._store.call(self._store.update, host, change)
             if wait.seconds <= 0:
                 return
             if wait.paused > self._max_wait:

@@ -1,4 +1,4 @@
-"""First come, first served for each key, among threads and asyncio tasks alike."""
+"""A first-come, first-served queue for each key, shared by threads and asyncio tasks."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ T = TypeVar("T")
 
 
 class Queues:
-    """Only the first in a queue runs, so a thousand waiters cost no more than one."""
+    """Only the first in a queue runs. The others sleep, so a long queue costs no extra work."""
 
     def __init__(self) -> None:
         self._waiting: dict[str, deque[Future[None]]] = {}
-        self._lock = threading.RLock()  # a collected task leaves its queue at any time
+        # Reentrant, because garbage collection of a task can make it leave its queue at any time.
+        self._lock = threading.RLock()
 
     def in_turn(self, key: str, steps: Steps[T]) -> Steps[T]:
         """Run `steps` once everyone who came earlier with this key has finished."""
@@ -36,7 +37,8 @@ class Queues:
                 self._waiting[key] = deque()
                 return None
             ticket: Future[None] = Future()
-            ticket.set_running_or_notify_cancel()  # so that a cancelled task cannot cancel it
+            # Mark the ticket as running, so that cancelling the waiting task does not cancel it.
+            ticket.set_running_or_notify_cancel()
             self._waiting[key].append(ticket)
             return ticket
 

@@ -1,4 +1,4 @@
-"""One cache and one schedule for any number of processes, in Redis or Valkey."""
+"""A store in Redis or Valkey, so that many processes share robots.txt files and schedules."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from crawlwise.net.policy.clock import Clock
 from crawlwise.net.policy.copies import KEPT_FOR, Copy
 from crawlwise.net.policy.refusals import StoreError
 from crawlwise.net.policy.schedule import Schedule, Wait
-from crawlwise.net.policy.store import NEW, Change, Store
+from crawlwise.net.policy.store import EMPTY_SCHEDULE, Change, Store
 from crawlwise.net.steps import Step, Steps
 
 with needs_extra("redis", "A shared schedule"):
@@ -31,12 +31,13 @@ T = TypeVar("T")
 
 VERSION = 1
 _TIMEOUT = 5.0
-_REMEMBERED = 10_000
-_LONGEST_LIFE = 10 * 365 * 86400.0
+_MAX_REMEMBERED = 10_000
+_MAX_TTL = 10 * 365 * 86400.0
 
 # The server's clock is the only one that all the machines share.
 _READ = "local now = redis.call('TIME'); return {now[1], now[2], redis.call('GET', KEYS[1]) or ''}"
-# Writes only what was decided on the current value and time. Otherwise it answers as _READ does.
+# Compare and swap: write only if the stored value is the one that the caller expects, and the
+# caller's time is within 1 s of the server's. Otherwise return the same as _READ.
 _SWAP = """
 local now, stored = redis.call('TIME'), redis.call('GET', KEYS[1]) or ''
 if stored ~= ARGV[1] or math.abs(now[1] + now[2] / 1e6 - ARGV[4]) > 1 then
@@ -55,14 +56,17 @@ class _Written(NamedTuple):
 
 
 class _Offset(NamedTuple):
-    """The bounds on how far the server's clock is ahead of ours."""
+    """The lower and upper bound on how far the server's clock is ahead of ours."""
 
     least: float
     most: float
 
 
 class RedisStore(Store):
-    """Copies are kept for each agent, since a site may answer each differently; schedules not."""
+    """Keeps one schedule for each host, shared by all agents.
+
+    Copies of robots.txt are kept for each agent, since a site may answer each one differently.
+    """
 
     def __init__(self, url: str, agent: str, clock: Clock) -> None:
         try:
@@ -70,36 +74,36 @@ class RedisStore(Store):
                 "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url,
                 socket_timeout=_TIMEOUT,
                 socket_connect_timeout=_TIMEOUT,
-                retry=Retry(NoBackoff(), 1),  # enough to replace a connection that went stale
+                retry=Retry(NoBackoff(), 1),  # One retry replaces a stale connection.
             )
-        except ValueError as error:  # its text may quote a part of the password
+        except ValueError as error:  # Do not show its text, which may quote part of the password.
             raise InputError(
                 "The store must be a URL such as 'redis://localhost:6379/0'. "
                 "The schemes are redis, rediss, valkey, valkeys and unix."
             ) from error
-        self._place = url.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+        self._server_name = url.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
         self._agent = agent.lower()
         self._clock = clock
         self._read_script = self._redis.register_script(_READ)
         self._swap_script = self._redis.register_script(_SWAP)
         self._written: dict[str, _Written] = {}
         self._offset = _Offset(-math.inf, math.inf)
-        # Not asyncio's own threads, where a slow DNS look-up would hold up every host.
+        # A separate pool, because slow DNS look-ups in asyncio's own pool would delay every host.
         self._threads = ThreadPoolExecutor(8, "crawlwise-redis")
 
     def update(self, host: str, change: Change[T]) -> T:
-        """One round trip, if nobody else has changed the schedule since this process did."""
+        """This takes one round trip if no other process changed the schedule since this one did."""
         key = f"crawlwise:schedule:{host}"
-        with self._reachable():
-            stored, old = self._written.get(host, (b"", NEW))
+        with self._as_store_errors():
+            stored, old = self._written.get(host, (b"", EMPTY_SCHEDULE))
             now, is_guess = self._server_now(), True
             if math.isinf(now):
                 now, _ = self._read(key)
             while True:
                 new, result = change(old, now)
                 if new is not old:
-                    text, life = _encode(_fields(new)), _milliseconds(new.expires_at - now)
-                    now, stored = self._call(self._swap_script, key, stored, text, life, now)
+                    text, ttl = _encode(_fields(new)), _milliseconds(new.expires_at - now)
+                    now, stored = self._run_script(self._swap_script, key, stored, text, ttl, now)
                     if stored is None:
                         self._remember(host, text, new)
                         return result
@@ -114,11 +118,11 @@ class RedisStore(Store):
         written = self._written.get(host)
         return written.schedule.wait(self._server_now(), delay) if written else Wait()
 
-    def stamp(self) -> float:
+    def now_upper_bound(self) -> float:
         return time.monotonic() + self._offset.most
 
     def load(self, origin: str) -> Copy | None:
-        with self._reachable():
+        with self._as_store_errors():
             now, stored = self._read(self._key("robots", origin))
         try:
             fields = _decode(stored)
@@ -128,12 +132,12 @@ class RedisStore(Store):
             return None
 
     def claim(self, origin: str, seconds: float) -> bool:
-        with self._reachable():
+        with self._as_store_errors():
             key = self._key("fetching", origin)
             return bool(self._redis.set(key, VERSION, nx=True, px=_milliseconds(seconds)))
 
     def publish(self, origin: str, copy: Copy | None) -> None:
-        with self._reachable():
+        with self._as_store_errors():
             claim = self._key("fetching", origin)
             if copy:
                 shared = _shifted(copy, self._server_now() - self._clock.now())
@@ -144,49 +148,54 @@ class RedisStore(Store):
     def close(self) -> None:
         self._redis.close()
 
-    def do(self, method: Callable[..., T], *arguments: Any) -> Steps[T]:
-        call = partial(method, *arguments)
-        result: T = yield Step(call, lambda: asyncio.wrap_future(self._threads.submit(call)))
+    def call(self, method: Callable[..., T], *arguments: Any) -> Steps[T]:
+        bound = partial(method, *arguments)
+        result: T = yield Step(bound, lambda: asyncio.wrap_future(self._threads.submit(bound)))
         return result
 
     def _key(self, kind: str, origin: str) -> str:
         return f"crawlwise:{kind}:{self._agent}:{origin}"
 
     def _read(self, key: str) -> tuple[float, bytes]:
-        return self._call(self._read_script, key)
+        return self._run_script(self._read_script, key)
 
-    def _call(self, script: Callable[..., Any], key: str, *arguments: object) -> tuple[float, Any]:
-        """The server's time and the script's value. Each reply corrects our idea of that time."""
+    def _run_script(
+        self, script: Callable[..., Any], key: str, *arguments: object
+    ) -> tuple[float, Any]:
+        """Run a script, and return the server's time and the script's value.
+
+        Each reply also improves our estimate of the offset between the two clocks.
+        """
         before = time.monotonic()
         seconds, microseconds, value = script([key], arguments)
         now = int(seconds) + int(microseconds) / 1e6
-        seen, known = _Offset(now - time.monotonic(), now - before), self._offset
-        least, most = max(seen.least, known.least), min(seen.most, known.most)
-        self._offset = _Offset(least, most) if least <= most else seen
+        measured, known = _Offset(now - time.monotonic(), now - before), self._offset
+        least, most = max(measured.least, known.least), min(measured.most, known.most)
+        self._offset = _Offset(least, most) if least <= most else measured
         return now, value
 
     def _server_now(self) -> float:
-        """Never ahead of the server's clock."""
+        """An estimate of the server's time that is never ahead of it."""
         return time.monotonic() + self._offset.least
 
     def _remember(self, host: str, stored: bytes, schedule: Schedule) -> None:
-        if len(self._written) >= _REMEMBERED:
+        if len(self._written) >= _MAX_REMEMBERED:
             self._written.clear()
         self._written[host] = _Written(stored, schedule)
 
     @contextmanager
-    def _reachable(self) -> Iterator[None]:
+    def _as_store_errors(self) -> Iterator[None]:
         try:
             yield
         except (redis.RedisError, OSError) as error:
             raise StoreError(
-                f"The shared schedule at {self._place} cannot be used, so no request is sent "
+                f"The shared schedule at {self._server_name} cannot be used, so no request is sent "
                 f"until that server is back: {error}"
             ) from error
 
 
 def _fields(value: Schedule | Copy) -> dict[str, Any]:
-    """As `asdict`, without its slow deep copy."""
+    """Like `dataclasses.asdict`, but without its slow deep copy."""
     return {name: getattr(value, name) for name in value.__slots__}
 
 
@@ -203,7 +212,7 @@ def _decode(stored: bytes) -> dict[str, Any]:
 
 def _schedule(key: str, stored: bytes) -> Schedule:
     try:
-        return Schedule(**_decode(stored)) if stored else NEW
+        return Schedule(**_decode(stored)) if stored else EMPTY_SCHEDULE
     except (ValueError, TypeError) as error:
         raise StoreError(
             f"The Redis key {key} is not in format version {VERSION}. "
@@ -212,10 +221,10 @@ def _schedule(key: str, stored: bytes) -> Schedule:
 
 
 def _shifted(copy: Copy, seconds: float) -> Copy:
-    """`copy` with its times on another clock."""
+    """`copy` with its times moved by `seconds`, to convert them to another clock."""
     good_at = None if copy.good_at is None else copy.good_at + seconds
     return replace(copy, good_at=good_at, expires_at=copy.expires_at + seconds)
 
 
 def _milliseconds(seconds: float) -> int:
-    return max(math.ceil(min(seconds, _LONGEST_LIFE) * 1000), 0) + 1
+    return max(math.ceil(min(seconds, _MAX_TTL) * 1000), 0) + 1

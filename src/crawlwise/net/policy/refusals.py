@@ -1,4 +1,4 @@
-"""Why a policy did not let a request go."""
+"""The errors that a policy raises when it does not let a request be sent."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class RefusedError(CrawlwiseError):
-    """The request for `url` was not sent. `verdict` is what the rules in force say of it."""
+    """The request for `url` was not sent. `verdict` is what the rules say about that URL."""
 
     reason: ClassVar[str]
 
@@ -21,7 +21,7 @@ class RefusedError(CrawlwiseError):
         self.verdict = verdict
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Survive the trip back from a worker process."""
+        """Support pickling, so that a worker process can return this error."""
         return type(self), (str(self), self.url, self.verdict), self.__dict__
 
     def to_json(self) -> dict[str, Any]:
@@ -53,10 +53,10 @@ class TryLaterError(RefusedError):
 
 
 class DelayTooLongError(RefusedError):
-    """The host asks for more than `max_delay`, and the policy is to skip such hosts."""
+    """The host asks for a delay above `max_delay`, and `over_max` is "skip"."""
 
     reason = "delay-too-long"
 
 
 class StoreError(CrawlwiseError):
-    """The shared schedule cannot be used, so no request may go."""
+    """The store of schedules cannot be used, so no request may be sent."""

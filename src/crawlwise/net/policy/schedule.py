@@ -1,4 +1,7 @@
-"""When a host may next be asked. Pure functions, so that memory and Redis follow one logic."""
+"""Works out when the next request to a host may be sent.
+
+A schedule does no I/O and reads no clock, so the memory and Redis stores share the same logic.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +16,10 @@ from typing import Any, NamedTuple
 SLOW_DOWN = frozenset({429, 503})
 MAX_BACK_OFF = 300.0
 MAX_RETRY_AFTER = 7 * 86400.0
-REPLY_GRACE = 5.0  # how much longer than the delay an unanswered request holds its host
-_STRIKE_MEMORY = 600.0
-_SLOW_REPLY = 0.05  # up to this, a lag or a delay is within the noise of a busy machine
+REPLY_GRACE = 5.0  # An unanswered request holds its host for the delay plus this many seconds.
+_STRIKE_MEMORY = 600.0  # How long `strikes` is remembered after a pause ends.
+# A lag or a delay up to this long cannot be told apart from the noise of a busy machine.
+_NOISE_SECONDS = 0.05
 _JITTER = 0.02
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
@@ -29,24 +33,28 @@ class Wait(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """One host's state. Times are on the store's clock.
+    """The pacing state of one host. Times are on the store's clock.
 
-    A server sees a request at some moment between its sending and its reply. So the delay counts
-    from the reply, and no slow handshake or busy client can shorten the gap that the server sees.
-    Only the `lag` that two replies in a row have shown is taken for the server's own, and counts
-    towards the delay.
+    A server sees a request at some moment between our sending it and our getting the reply. So the
+    delay counts from the reply, and neither a slow handshake nor a busy client can shorten the gap
+    that the server sees. There is one exception. If two replies in a row were slow, the shorter of
+    their lags is taken to be the server's own, and counts towards the delay.
     """
 
     last: float = -math.inf
+    """The time from which the delay counts."""
     delay: float = 0.0
     held_until: float = -math.inf
+    """Until when the next turn waits for the reply to a request in flight."""
     paused_until: float = -math.inf
     strikes: int = 0
+    """The number of pauses in a row. Each one doubles the back-off."""
     lag: float = 0.0
+    """How long the last reply took, or 0 if that is unknown or too short to matter."""
 
     @property
     def expires_at(self) -> float:
-        """When forgetting this state can no longer make a request early, nor a reply count late."""
+        """When this state can be dropped: no request has to wait for it, and no reply is due."""
         remembered = self.paused_until + (_STRIKE_MEMORY if self.strikes else 0.0)
         grace = REPLY_GRACE if self.delay else 0.0
         return max(self.last + self.delay + grace, remembered)
@@ -54,43 +62,47 @@ class Schedule:
     def wait(self, now: float, delay: float = 0.0) -> Wait:
         delay = max(delay, self.delay)
         paused = max(self.paused_until - now, 0.0)
-        # The reply that a held host waits for could come now, but no sooner.
+        # If the host is held, wait as long as would be needed if its reply came right now.
         held = min(max(delay - self.lag, min(delay, _JITTER)), self.held_until - now)
         return Wait(max(self.last + delay - now, held, paused), paused)
 
-    def take(self, now: float, delay: float, hold: bool) -> tuple[Schedule, Wait]:
-        """Take the turn if it has come. With `hold`, keep the host until the reply is noted."""
+    def take_turn(self, now: float, delay: float, hold: bool) -> tuple[Schedule, Wait]:
+        """Take the turn if it is due. With `hold`, hold the host until the reply is recorded."""
         wait = self.wait(now, delay)
         if wait.seconds > 0 or not (delay or self.delay):
             return self, wait
         held_until = now + delay + REPLY_GRACE if hold else -math.inf
         return Schedule(now, delay, held_until, self.paused_until, self.strikes, self.lag), wait
 
-    def note(
+    def after_reply(
         self, now: float, delay: float, status: int, asked: float | None, lag: float | None = 0.0
     ) -> Schedule:
-        """Count a reply. `asked` is its Retry-After; status 0 means that no reply came.
+        """The schedule after a reply. `asked` is its Retry-After. Status 0 means no reply came.
 
-        `lag` is how long ago its request was sent, or None to go by the turn.
+        `lag` is how long ago the request was sent. If it is None, the time since the last turn is
+        used.
         """
         delay = max(delay, self.delay)
         slow_down = status in SLOW_DOWN
         if not (delay or slow_down or self.strikes):
             return self
         lag = self._since_turn(now) if lag is None else lag
-        lag = lag if status and min(lag, delay) > _SLOW_REPLY else 0.0
-        seen = max(now - max(min(lag, self.lag) - _JITTER, 0.0), self.last)
-        noted = Schedule(seen, delay, -math.inf, self.paused_until, self.strikes, lag)
-        # Replies during a pause answer requests from before it, and say nothing new.
-        news = now >= self.paused_until
+        lag = lag if status and min(lag, delay) > _NOISE_SECONDS else 0.0
+        reached_server_at = max(now - max(min(lag, self.lag) - _JITTER, 0.0), self.last)
+        updated = Schedule(
+            reached_server_at, delay, -math.inf, self.paused_until, self.strikes, lag
+        )
+        # A reply that comes during a pause answers a request from before the pause. It neither adds
+        # a strike nor clears the strikes.
+        not_paused = now >= self.paused_until
         if not slow_down:
-            return replace(noted, strikes=0) if news and 0 < status < 500 else noted
-        strikes = min(self.strikes + news, 20)
+            return replace(updated, strikes=0) if not_paused and 0 < status < 500 else updated
+        strikes = min(self.strikes + not_paused, 20)
         pause = asked or min(max(delay, 0.5) * 2**strikes, MAX_BACK_OFF)
-        return replace(noted, strikes=strikes, paused_until=max(self.paused_until, now + pause))
+        return replace(updated, strikes=strikes, paused_until=max(self.paused_until, now + pause))
 
     def _since_turn(self, now: float) -> float:
-        """Whoever holds a host may send late, so that turn says nothing of the lag."""
+        """The time since the last turn, or 0 if it was held: its request may have left late."""
         return now - self.last if self.held_until < self.last else 0.0
 
 

@@ -1,4 +1,4 @@
-"""Where schedules live, and where copies of robots.txt are shared."""
+"""The interface for storing schedules and sharing robots.txt files, and the store in memory."""
 
 from __future__ import annotations
 
@@ -18,49 +18,49 @@ T = TypeVar("T")
 Change = Callable[[Schedule, float], tuple[Schedule, T]]
 
 MAX_SCHEDULES = 1_000_000
-NEW = Schedule()
+EMPTY_SCHEDULE = Schedule()
 
 
 class Store(ABC):
-    """As it stands, a store shares no copies: one process needs only its own cache."""
+    """The base of all stores. By default no robots.txt is shared: one process has its cache."""
 
     @abstractmethod
     def update(self, host: str, change: Change[T]) -> T:
         """Apply `change(schedule, now)` atomically. It may be called more than once."""
 
     def known_wait(self, host: str, delay: float) -> Wait:
-        """A wait that is certain without asking, where asking costs a round trip."""
+        """A wait that is known to be needed without asking the store, to save a round trip."""
         return Wait()
 
-    def stamp(self) -> float:
-        """The latest that the store's clock can show now, as far as is known without asking."""
+    def now_upper_bound(self) -> float:
+        """The latest time that the store's clock could show now, without asking the store."""
         return math.inf
 
     def is_idle(self, host: str) -> bool:
-        """Whether the host is known, at no cost, to have nothing on its schedule."""
+        """Whether the host is known to have no schedule, without a round trip to the store."""
         return False
 
     def load(self, origin: str) -> Copy | None:
         return None
 
     def claim(self, origin: str, seconds: float) -> bool:
-        """Become, for a while, the only one to fetch this robots.txt."""
+        """Try to become the only process that fetches this robots.txt, for up to `seconds`."""
         return True
 
     def publish(self, origin: str, copy: Copy | None) -> None:  # noqa: B027
         """End a claim, sharing the copy if there is one."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of connections."""
+        """Close the store's connections."""
 
-    def do(self, method: Callable[..., T], *arguments: Any) -> Steps[T]:
+    def call(self, method: Callable[..., T], *arguments: Any) -> Steps[T]:
         """Call one of the methods above without blocking an event loop."""
         yield from ()
         return method(*arguments)
 
 
 class MemoryStore(Store):
-    """Keeps a schedule for just as long as it can still make a request wait."""
+    """The store for one process. It drops a schedule once that has expired."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -74,12 +74,12 @@ class MemoryStore(Store):
     def update(self, host: str, change: Change[T]) -> T:
         with self._lock:
             now = self._clock.now()
-            old = self._schedules.get(host, NEW)
-            new, result = change(old if now < old.expires_at else NEW, now)
-            if new is NEW:
+            old = self._schedules.get(host, EMPTY_SCHEDULE)
+            new, result = change(old if now < old.expires_at else EMPTY_SCHEDULE, now)
+            if new is EMPTY_SCHEDULE:
                 self._schedules.pop(host, None)
             else:
-                if old is NEW and len(self._schedules) >= self._sweep_at:
+                if old is EMPTY_SCHEDULE and len(self._schedules) >= self._sweep_at:
                     self._sweep(now)
                 self._schedules[host] = new
             return result

@@ -1,4 +1,4 @@
-"""What a site asks of us, and how much of its delay we grant."""
+"""Works out a site's `Terms`: the rules to obey, and its delay within the user's limits."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ MAX_DELAY = 60.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Terms:
-    """The rules and the delay in force for one scheme, host and port.
+    """The rules and the delay that apply to one scheme, host and port.
 
-    `asked` is the longer of Crawl-delay and Request-rate, and `delay` is what is kept. `error`
-    says why the last fetch of robots.txt failed; `available` then tells whether an earlier copy
-    stands in. `expires_at` is on the policy's clock.
+    `asked` is the longer of Crawl-delay and Request-rate, and `delay` is the delay that is used.
+    `error` says why the last fetch of robots.txt failed. In that case, `available` tells whether an
+    earlier copy is used instead. `expires_at` is on the policy's clock.
     """
 
     origin: str
@@ -53,18 +53,18 @@ class Terms:
 
 
 @dataclass(frozen=True, slots=True)
-class Bounds:
+class DelayLimits:
     shortest: float
     longest: float
     over_max: OverMax
 
     @classmethod
-    def of(cls, min_delay: float | None, max_delay: float | None, over_max: OverMax) -> Bounds:
-        """A bound that is left out gives way to the one that is given."""
+    def of(cls, min_delay: float | None, max_delay: float | None, over_max: OverMax) -> DelayLimits:
+        """Check the limits and fill in defaults. A default never conflicts with a given limit."""
         if over_max not in get_args(OverMax):
             raise InputError(f"over_max is {over_max!r}: use 'clamp', 'skip' or 'obey'.")
         if max_delay is not None:
-            check_seconds("max_delay", max_delay, endless=True)
+            check_seconds("max_delay", max_delay, allow_infinity=True)
         if min_delay is None:
             min_delay = MIN_DELAY if max_delay is None else min(MIN_DELAY, max_delay)
         check_seconds("min_delay", min_delay)
@@ -72,12 +72,12 @@ class Bounds:
             max_delay = max(MAX_DELAY, min_delay)
         if min_delay > max_delay:
             raise InputError(
-                f"The least delay ({min_delay:g} s) is above the greatest ({max_delay:g} s). "
-                "Lower the one or raise the other."
+                f"The minimum delay ({min_delay:g} s) is above the maximum ({max_delay:g} s). "
+                "Lower the minimum or raise the maximum."
             )
         return cls(min_delay, max_delay, over_max)
 
-    def grant(self, asked: float | None) -> float:
+    def delay_for(self, asked: float | None) -> float:
         delay = max(asked or 0.0, self.shortest)
         return delay if self.over_max == "obey" else min(delay, self.longest)
 
@@ -87,7 +87,7 @@ class TermsReader:
     """Turns a copy of robots.txt into terms."""
 
     token: str
-    bounds: Bounds
+    limits: DelayLimits
     rules: Callable[[RobotsFile], Rules] | None
     drafts: Mapping[str, RobotsFile]
     report: Callable[[str], object]
@@ -95,16 +95,16 @@ class TermsReader:
     def read(self, origin: Origin, copy: Copy) -> Terms:
         robots = self.drafts.get(origin.url) or parse(copy.body, status=copy.status)
         own = robots.rules_for(self.token)
-        asked = _asked(own)
-        over = asked is not None and asked > self.bounds.longest
+        asked = _requested_delay(own)
+        too_long = asked is not None and asked > self.limits.longest
         terms = Terms(
             origin=origin.url,
             robots=robots,
             rules=self.rules(robots) if self.rules else own,
             asked=asked,
-            delay=self.bounds.grant(asked),
-            clamped=over and self.bounds.over_max == "clamp",
-            skipped=over and self.bounds.over_max == "skip",
+            delay=self.limits.delay_for(asked),
+            clamped=too_long and self.limits.over_max == "clamp",
+            skipped=too_long and self.limits.over_max == "skip",
             available=copy.good_at is not None,
             error=copy.error,
             expires_at=copy.expires_at,
@@ -117,12 +117,12 @@ class TermsReader:
         return terms
 
 
-def _asked(rules: Rules) -> float | None:
+def _requested_delay(rules: Rules) -> float | None:
     delays = (rules.crawl_delay, rules.request_rate.gap if rules.request_rate else None)
     return max((delay for delay in delays if delay is not None), default=None)
 
 
-def check_seconds(name: str, value: float, *, endless: bool = False) -> float:
-    if not (isinstance(value, int | float) and value >= 0 and (endless or value < math.inf)):
+def check_seconds(name: str, value: float, *, allow_infinity: bool = False) -> float:
+    if not (isinstance(value, int | float) and value >= 0 and (allow_infinity or value < math.inf)):
         raise InputError(f"{name} is {value!r}: give a number of seconds, 0 or more.")
     return value

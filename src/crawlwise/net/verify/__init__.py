@@ -1,1 +1,1 @@
-"""Whether a request really came from the crawler that it names."""
+"""Checks whether a request really came from the crawler that it names."""

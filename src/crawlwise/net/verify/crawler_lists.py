@@ -1,4 +1,4 @@
-"""Which range lists speak for which crawler: those a user gave, or else those published."""
+"""Finds the address lists of each crawler: those the user gave, or else the published ones."""
 
 from __future__ import annotations
 
@@ -29,9 +29,11 @@ class CrawlerLists:
     def urls(self, name: str) -> tuple[str, ...]:
         return self._urls.get(name.lower(), ())
 
-    def obtain(self, names: Iterable[str]) -> None:
-        """Get the published lists of `names`, all at once. The other methods need this first."""
-        urls = sorted({url for n in names for url in self._needed(n)} - self._published.keys())
+    def load(self, names: Iterable[str]) -> None:
+        """Load the published lists of `names` in parallel. Call this before using their lists."""
+        urls = sorted(
+            {url for n in names for url in self._urls_to_load(n)} - self._published.keys()
+        )
         with ThreadPoolExecutor(_THREADS) as pool:
             lists = pool.map(partial(published_list, download=self._download), urls)
             self._published.update(zip(urls, lists, strict=True))
@@ -40,29 +42,36 @@ class CrawlerLists:
         given = self._given.get(self._key(name))
         return given or [each for url in self.urls(name) if (each := self._published[url].copy)]
 
-    def against(self, name: str) -> list[tuple[str, list[float | None]]]:
-        """The case against an address that is in none of its lists: each reason, with its dates."""
+    def evidence_against(self, name: str) -> list[tuple[str, list[float | None]]]:
+        """The evidence against an address that is in none of the lists of `name`.
+
+        Each item is a reason, with the dates on which its lists were obtained.
+        """
         lists = self.of(name)
-        if not self._needed(name):
+        if not self._urls_to_load(name):
             return [(f"it is not in {each.source}", [each.obtained]) for each in lists]
-        # Of several published lists, the missing one may be the one that holds the address.
+        # If one of the published lists is missing, the address may be in that one.
         if len(lists) < len(self.urls(name)):
             return []
         sources = listing([each.source for each in lists])
         return [(f"it is not in {sources}", [each.obtained for each in lists])]
 
-    def shortcomings(self, names: Iterable[str]) -> list[str]:
-        lacking: dict[str, dict[str, None]] = {}
+    def warnings_for(self, names: Iterable[str]) -> list[str]:
+        """Warnings about the published lists of `names` that are missing or out of date."""
+        names_by_problem: dict[str, dict[str, None]] = {}
         for name in names:
-            for kept, why in (self._published[url] for url in self._needed(name)):
+            for cached, why in (self._published[url] for url in self._urls_to_load(name)):
                 if why:
-                    what = "Only an older copy of the" if kept else "No"
-                    lacking.setdefault(f"{what} address list ({why})", {})[name] = None
-        return [f"{what} for {listing(list(whose), 6)}." for what, whose in lacking.items()]
+                    what = "Only an older copy of the" if cached else "No"
+                    names_by_problem.setdefault(f"{what} address list ({why})", {})[name] = None
+        return [
+            f"{what} for {listing(list(affected), 6)}."
+            for what, affected in names_by_problem.items()
+        ]
 
     def _key(self, name: str) -> Hashable:
-        """A list given for one crawler serves all for which its operator publishes the same."""
+        """Crawlers with the same published lists share a key, so one given list serves them all."""
         return self.urls(name) or name.lower()
 
-    def _needed(self, name: str) -> tuple[str, ...]:
+    def _urls_to_load(self, name: str) -> tuple[str, ...]:
         return () if self._key(name) in self._given else self.urls(name)

@@ -1,7 +1,7 @@
-"""Downloaded range lists and DNS answers, kept on disk with the time they were obtained.
+"""A disk cache of downloaded address lists and DNS answers, with the time each was obtained.
 
-A file that is missing, damaged or of another version is a miss; one that cannot be written is
-not kept.
+A file that is missing, damaged or of another version counts as a cache miss. A failure to write a
+file is ignored.
 """
 
 from __future__ import annotations
@@ -36,28 +36,28 @@ class Published(NamedTuple):
 
 
 def published_list(url: str, *, download: bool) -> Published:
-    kept = None
+    cached = None
     with suppress(*_UNUSABLE):
         data = _read(url)
-        kept = RangeList(url, AddressSet(data["networks"]), float(data["obtained"]))
-    if kept and _is_fresh(kept.obtained or 0):
-        return Published(kept)
+        cached = RangeList(url, AddressSet(data["networks"]), float(data["obtained"]))
+    if cached and _is_fresh(cached.obtained or 0):
+        return Published(cached)
     if not download:
-        return Published(kept, "downloads are off")
+        return Published(cached, "downloads are off")
     fetched = fetch(url, timeout=_DOWNLOAD_SECONDS, max_bytes=LIST_LIMIT)
     if not fetched.ok or fetched.truncated:
         problem = fetched.error or ("too large" if fetched.ok else f"status {fetched.status}")
-        return Published(kept, problem)
+        return Published(cached, problem)
     try:
         addresses = parse_ranges(fetched.body.decode("utf-8-sig", "replace"), "the reply")
     except InputError:
-        return Published(kept, "the reply is not a list of addresses")
+        return Published(cached, "the reply is not a list of addresses")
     now = time.time()
     _write(url, {"obtained": now, "networks": [str(each) for each in addresses.networks]})
     return Published(RangeList(url, addresses, now))
 
 
-def kept_answers(key: str) -> dict[str, ReverseNames]:
+def load_answers(key: str) -> dict[str, ReverseNames]:
     """The DNS answers of the last day, by address."""
     with suppress(*_UNUSABLE):
         return {
@@ -68,7 +68,7 @@ def kept_answers(key: str) -> dict[str, ReverseNames]:
     return {}
 
 
-def keep_answers(key: str, answers: Mapping[str, ReverseNames]) -> None:
+def save_answers(key: str, answers: Mapping[str, ReverseNames]) -> None:
     rows = {address: (a.names, a.confirmed, a.obtained) for address, a in answers.items()}
     _write(key, {"answers": rows})
 

@@ -1,4 +1,4 @@
-"""Which crawler an address belongs to, whatever the request from it called itself."""
+"""Finds the crawler that an address belongs to, whatever User-Agent the request had."""
 
 from __future__ import annotations
 
@@ -10,13 +10,17 @@ from crawlwise.crawlers.crawler import Crawler, Purpose
 from crawlwise.net.verify.ranges import Address, RangeList
 from crawlwise.net.verify.reverse_dns import ReverseNames, is_under
 
-_FOR_PEOPLE = re.compile("proxy|translat|turbo|cache")
-_FOR_CRAWLING = re.compile("bot|crawl|spider|(?<!re)search")
+# Words in a reverse DNS name that show whether the machine fetches pages for users or crawls.
+_USER_SERVICE_WORDS = re.compile("proxy|translat|turbo|cache")
+_CRAWLER_WORDS = re.compile("bot|crawl|spider|(?<!re)search")
 
 
 @dataclass(frozen=True, slots=True)
 class Owner:
-    """The crawler whose address this is. `sure` is false if it may only be its operator's."""
+    """The crawler that an address belongs to, and `how` that is known.
+
+    `sure` is false if the address may belong to another service of the same operator.
+    """
 
     name: str
     how: str
@@ -24,7 +28,7 @@ class Owner:
     sure: bool = True
 
 
-def acts_for_people(crawler: Crawler) -> bool:
+def is_user_triggered(crawler: Crawler) -> bool:
     return crawler.purpose is Purpose.USER_TRIGGERED
 
 
@@ -37,11 +41,11 @@ def owner_by_list(address: Address | None, lists: Iterable[tuple[str, RangeList]
 
 def owner_by_name(answer: ReverseNames, crawlers: Sequence[Crawler]) -> Owner | None:
     for name in answer.confirmed:
-        if _FOR_PEOPLE.search(name):
+        if _USER_SERVICE_WORDS.search(name):
             return None
         for crawler in crawlers:
             domain = next((each for each in crawler.reverse_dns if is_under(name, each)), None)
-            if domain and not acts_for_people(crawler):
+            if domain and not is_user_triggered(crawler):
                 how = f"confirmed reverse name in {domain.strip('.')}"
-                return Owner(crawler.name, how, answer.obtained, bool(_FOR_CRAWLING.search(name)))
+                return Owner(crawler.name, how, answer.obtained, bool(_CRAWLER_WORDS.search(name)))
     return None

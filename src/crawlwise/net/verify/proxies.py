@@ -1,4 +1,4 @@
-"""Addresses that stand between a client and a site, and so say nothing about the client."""
+"""Recognises the addresses of proxies and CDNs, which say nothing about the real client."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _NETWORKS = {
     """,
     # https://cloud.google.com/load-balancing/docs/firewall-rules, in a copy read on 2026-12-25
     "google-cloud": "35.191.0.0/16 130.211.0.0/22",
-    # No crawler reaches a site from these: it is the site's own load balancer or gateway.
+    # No crawler connects from these, so such an address is the site's load balancer or gateway.
     "private": """
         10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 169.254.0.0/16 127.0.0.1/32
         fc00::/7 fe80::/10 ::1/128
@@ -38,12 +38,12 @@ _LABELS = {
     "private": "a private network",
 }
 
-# The networks of these change too often to be shipped, but their reverse names tell.
+# These CDNs change their networks too often to list here, so reverse DNS identifies them.
 CDN_DOMAINS = {"cloudfront.net": "CloudFront", "akamaitechnologies.com": "Akamai"}
 
 
 def proxy_owner(address: Address | None, trusted: AddressSet) -> str | None:
-    """Whose proxy `address` is, if it is known to be one."""
+    """The owner of the proxy at `address`, or None if it is not a known proxy."""
     for name, networks in _KNOWN.items():
         if address in networks:
             return _LABELS[name]
@@ -51,7 +51,7 @@ def proxy_owner(address: Address | None, trusted: AddressSet) -> str | None:
 
 
 def proxy_networks(values: Iterable[str]) -> AddressSet:
-    """The set that some addresses, networks and names of known proxies make."""
+    """Build an `AddressSet` from addresses, networks and the names of known proxies."""
     words = [word.lower() for value in values for word in value.replace(",", " ").split()]
     try:
         return AddressSet(each for word in words for each in _NETWORKS.get(word, word).split())
@@ -62,7 +62,11 @@ def proxy_networks(values: Iterable[str]) -> AddressSet:
 
 
 def client_address(peer: str, forwarded: str, trusted: AddressSet) -> str:
-    """The nearest address that is not a trusted proxy's. A client can forge all further ones."""
+    """The client's address, from the peer's address and the X-Forwarded-For header.
+
+    It is the address nearest to the site that is not a trusted proxy. The client can forge all the
+    addresses before that one in the header.
+    """
     client = parse_address(peer)
     if client not in trusted:
         return peer

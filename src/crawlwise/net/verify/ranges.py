@@ -1,4 +1,4 @@
-"""Addresses, sets of networks, and the lists of them that crawlers' operators publish."""
+"""Parses IP addresses, and the lists of networks that crawlers' operators publish."""
 
 from __future__ import annotations
 
@@ -42,14 +42,14 @@ def parse_address(text: str) -> Address | None:
 
 
 class AddressSet:
-    """Networks of either version, searched by bisection."""
+    """A set of IPv4 and IPv6 networks. A look-up is a binary search."""
 
     def __init__(self, networks: Iterable[Network | str] = ()) -> None:
         self.networks = tuple(ipaddress.ip_network(each, strict=False) for each in networks)
         self._starts: list[tuple[int, int]] = []
         self._ends: list[tuple[int, int]] = []
-        for network in sorted(self.networks, key=lambda each: _place(each[0])):
-            start, end = _place(network[0]), _place(network[-1])
+        for network in sorted(self.networks, key=lambda each: _sort_key(each[0])):
+            start, end = _sort_key(network[0]), _sort_key(network[-1])
             if self._ends and start <= self._ends[-1]:
                 self._ends[-1] = max(end, self._ends[-1])
             else:
@@ -59,21 +59,21 @@ class AddressSet:
     def __contains__(self, address: Address | None) -> bool:
         if address is None:
             return False
-        place = _place(address)
-        index = bisect_right(self._starts, place) - 1
-        return index >= 0 and place <= self._ends[index]
+        key = _sort_key(address)
+        index = bisect_right(self._starts, key) - 1
+        return index >= 0 and key <= self._ends[index]
 
     def __len__(self) -> int:
         return len(self.networks)
 
 
-def _place(address: Address) -> tuple[int, int]:
+def _sort_key(address: Address) -> tuple[int, int]:
     return address.version, int(address)
 
 
 @dataclass(frozen=True, slots=True)
 class RangeList:
-    """A list, and when it was obtained (in seconds since 1970) if that is known.
+    """An address list, and when it was obtained (in seconds since 1970) if that is known.
 
     The date never comes from a list's own `creationTime`, which operators leave unchanged while
     the entries change.
@@ -83,20 +83,20 @@ class RangeList:
     addresses: AddressSet
     obtained: float | None
     warnings: tuple[str, ...] = ()
-    """From reading the file."""
+    """The warnings from reading the file."""
 
 
 def parse_ranges(text: str, name: str) -> AddressSet:
     """Every address and network in `text`.
 
-    Operators publish JSON in several shapes, JSON within a web page, and plain lists. What they
-    share is that the only things in them that look like addresses are the entries.
+    Operators publish JSON in several shapes, JSON inside a web page, and plain lists. In all of
+    these, only the entries look like addresses, so the text is searched instead of parsed.
     """
     text = html.unescape(text).replace("\\/", "/").strip()
     if text.startswith(("{", "[")) and any(text.count(a) != text.count(b) for a, b in ("{}", "[]")):
         raise InputError(f"{name} is cut off, and half a list would make real crawlers look fake.")
     if text.startswith("<"):
-        # On a page, only quoted text can be the JSON; the rest may be an error page's words.
+        # In a web page, read only quoted text, as JSON has. Other text may be an error message.
         text = " ".join(re.findall(r'"([0-9A-Fa-f:./]+)"', text))
     # A comment ends at a quote, because JSON on one line may have a # within a string.
     text = re.sub(r'(?m)^[ \t]*#.*|\s#[^"\n]*', " ", text)
@@ -104,12 +104,17 @@ def parse_ranges(text: str, name: str) -> AddressSet:
         raise _not_a_network(name, shorthand[0])
     entries = (each for entry in _ENTRY.finditer(text) for each in _networks(entry, name))
     if not (networks := [each for each in entries if not each[0].is_unspecified]):
-        raise InputError(f"{name} holds no addresses. Give the operator's JSON, or one on a line.")
+        raise InputError(
+            f"{name} holds no addresses. Give the operator's JSON, or one address per line."
+        )
     return AddressSet(networks)
 
 
 def _networks(entry: re.Match[str], name: str) -> list[Network]:
-    """To pass over an entry that we cannot read would make a real crawler look fake."""
+    """The networks of one entry, or none if it only looks a little like an address.
+
+    A malformed network raises an error, because skipping it would make a real crawler look fake.
+    """
     first, mask, last = entry.groups("")
     try:
         if last:

@@ -1,4 +1,8 @@
-"""Reverse DNS, confirmed forwards: anyone can give their own address any name."""
+"""Forward-confirmed reverse DNS.
+
+The owner of an address can give it any reverse name. So a name counts only if it resolves back to
+that address.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +21,13 @@ from crawlwise.net.verify.ranges import Address, parse_address
 
 TIMEOUT = 3.0
 _THREADS = 32
-_NAMES = 5
-_HAS_A_NAME = "8.8.8.8"
+_MAX_NAMES = 5
+_PROBE_ADDRESS = "8.8.8.8"  # It has a reverse name, so it shows whether the resolver works.
 
 
 @dataclass(frozen=True, slots=True)
 class ReverseNames:
-    """An address's reverse names at one time, and those of them that lead back to it."""
+    """The reverse names of an address. Those in `confirmed` resolve back to the address."""
 
     names: tuple[str, ...]
     confirmed: tuple[str, ...]
@@ -46,7 +50,7 @@ def parse_server(text: str) -> tuple[str, int]:
 
 
 class ReverseDns:
-    """Looks many addresses up at once, and gives up soon on a server that does not answer."""
+    """Looks up many addresses in parallel, and gives up early if the server does not answer."""
 
     def __init__(self, server: str | None = None, timeout: float = TIMEOUT) -> None:
         self.server = parse_server(server) if server else None
@@ -89,7 +93,7 @@ class ReverseDns:
             else:
                 # A resolver cut off from the internet may say "no such name" to everything,
                 # which would make every crawler look fake.
-                resolver.resolve_address(_HAS_A_NAME)
+                resolver.resolve_address(_PROBE_ADDRESS)
         except (dns.exception.DNSException, OSError):
             self._failures_in_a_row = _THREADS
             return None
@@ -99,21 +103,21 @@ class ReverseDns:
 def _reverse(
     resolver: dns.resolver.Resolver, address: Address, domains: tuple[str, ...]
 ) -> ReverseNames | None:
-    """None if a look-up failed, which is not the same as an answer that there is no name."""
+    """The reverse names of `address`, or None if a look-up failed. Having no name is no failure."""
     try:
         pointers = _ask(resolver, dns.reversename.from_address(str(address)).to_text(), "PTR")
         names = sorted(name.rstrip(".").lower() for name in pointers)
-        claims = [name for name in names if any(is_under(name, domain) for domain in domains)]
+        in_domains = [name for name in names if any(is_under(name, domain) for domain in domains)]
         kind = "A" if address.version == 4 else "AAAA"
         confirmed = [
             name
-            for name in claims[:_NAMES]
+            for name in in_domains[:_MAX_NAMES]
             if address in map(parse_address, _ask(resolver, f"{name}.", kind))
         ]
     except (dns.exception.DNSException, OSError):
         return None
     return ReverseNames(
-        tuple(dict.fromkeys(claims + names))[:_NAMES], tuple(confirmed), time.time()
+        tuple(dict.fromkeys(in_domains + names))[:_MAX_NAMES], tuple(confirmed), time.time()
     )
 
 

@@ -1,7 +1,7 @@
-"""Whether an address really belongs to the crawler that a request named.
+"""Checks whether an address really belongs to the crawler that a request named.
 
-A false accusation gets a real search engine blocked. So evidence against an address proves a
-request fake only if it was obtained close to that request in time.
+Calling a real search engine fake can get it blocked. So evidence against an address proves a
+request fake only if the evidence was obtained within 30 days of that request.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from crawlwise.dates import Moment, to_seconds
 from crawlwise.errors import InputError, UnknownNameError
 from crawlwise.net.verify import disk_cache
 from crawlwise.net.verify.crawler_lists import CrawlerLists
-from crawlwise.net.verify.owners import Owner, acts_for_people, owner_by_list, owner_by_name
+from crawlwise.net.verify.owners import Owner, is_user_triggered, owner_by_list, owner_by_name
 from crawlwise.net.verify.proxies import CDN_DOMAINS, proxy_owner
 from crawlwise.net.verify.ranges import Address, AddressSet, RangeList, parse_address
 from crawlwise.net.verify.results import AddressStatus, Verification
@@ -33,11 +33,11 @@ PROXY_HINT = (
 UNDATED_HINT = "Give the day on which you obtained it."
 
 Ranges = Mapping[str, RangeList] | Iterable[tuple[str, RangeList]]
-"""Address lists by the name of their crawler. Pairs allow several lists for one crawler."""
+"""Address lists by crawler name. Use pairs to give several lists for one crawler."""
 
 
 class Claim(NamedTuple):
-    """A crawler's name, and an address that used it."""
+    """A crawler's name, and an address that sent requests under that name."""
 
     name: str
     address: str
@@ -45,7 +45,11 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """What is known of a claim. `usual` holds except within `windows`, where it is fake."""
+    """What is known about a claim.
+
+    A request is fake if its time is inside one of `windows`, the periods that the evidence against
+    it covers. At any other time its status is `usual`.
+    """
 
     usual: AddressStatus
     reason: str
@@ -59,7 +63,7 @@ class Evidence:
 
     def why(self, when: float) -> str:
         if self.status_at(when) is AddressStatus.UNLISTED:
-            return f"{self.reason}, but that is not known to be from within 30 days of the request"
+            return f"{self.reason}, but that evidence is undated or over 30 days from the request"
         return self.reason
 
 
@@ -75,13 +79,14 @@ def verify_address(
 ) -> Verification:
     """Whether a request from `address` really came from the crawler that `user_agent` names.
 
-    The call may wait for a download and for DNS. What it cannot check is "unknown", with a warning.
+    The call may wait for a download and for DNS. If the address cannot be checked, the result is
+    "unknown", with a warning.
 
     Args:
         when: The time of the request. The default is now.
         ranges: Lists from `read_range_list`, to use in place of downloads.
         offline: Use no network, only `ranges` and the cache.
-        download: False asks DNS but downloads no list.
+        download: If false, use DNS but download no lists.
         dns: The address and port of a DNS server to ask in place of the system's.
     """
     parsed = parse_address(str(address))
@@ -94,7 +99,7 @@ def verify_address(
 
 
 class Verifier:
-    """Checks addresses against published lists, then DNS. `warnings` says what it could not."""
+    """Checks addresses against published lists, then DNS. `warnings` lists what was not checked."""
 
     def __init__(
         self,
@@ -109,44 +114,44 @@ class Verifier:
         self.trusted = trusted or AddressSet()
         self._crawlers = {crawler.name.lower(): crawler for crawler in crawlers()}
         pairs = ranges.items() if isinstance(ranges, Mapping) else ranges
-        given = [self._accept(*pair) for pair in pairs]
+        given = [self._check_given_list(*pair) for pair in pairs]
         self._lists = CrawlerLists(given, crawlers(), download=download and not offline)
         self._resolver = resolver or ReverseDns()
         self.offline = offline
         self._domains = (*sorted({d for c in crawlers() for d in c.reverse_dns}), *CDN_DOMAINS)
         self._cache_key = repr((self._resolver.server, self._domains))
-        self._answers = disk_cache.kept_answers(self._cache_key)
+        self._answers = disk_cache.load_answers(self._cache_key)
 
     @property
     def verifiable(self) -> frozenset[str]:
-        """The names, in lower case, for which there is a method."""
-        known = (name for name in self._crawlers if self._has_a_method(name))
+        """The lower-case names of the crawlers that have an address list or reverse DNS domains."""
+        known = (name for name in self._crawlers if self._can_verify(name))
         return frozenset((*(name.lower() for name, _ in self._lists.given), *known))
 
     def check(self, claims: Sequence[Claim]) -> dict[Claim, Evidence]:
-        """The evidence for each claim. DNS is asked in their order, for as long as time allows."""
+        """The evidence for each claim. DNS look-ups go in that order until the time limit."""
         names = sorted({name for name, _ in claims})
-        self._lists.obtain(names)
+        self._lists.load(names)
         lists = {name: self._lists.of(name) for name in names}
-        unsettled = [
+        not_in_lists = [
             address
             for name, text in claims
             if self._suffixes(name)
             and (address := parse_address(text))
             and not any(address in each.addresses for each in lists[name])
         ]
-        self._ask_dns(unsettled, "that used crawlers' names")
-        disk_cache.keep_answers(self._cache_key, self._answers)
-        self.warnings += self._lists.shortcomings(names)
+        self._ask_dns(not_in_lists, "that used crawlers' names")
+        disk_cache.save_answers(self._cache_key, self._answers)
+        self.warnings += self._lists.warnings_for(names)
         return {Claim(name, text): self._evidence(name, text, lists[name]) for name, text in claims}
 
     def crawler_lists(self, also: Iterable[str] = ()) -> list[tuple[str, RangeList]]:
-        """Every list of addresses from which an operator crawls on its own account.
+        """The address lists of all crawlers, except those that fetch at a user's request.
 
-        The lists of the crawlers `also` are downloaded in the same wait, for a later `check`.
+        The lists of the crawlers in `also` are downloaded at the same time, for a later `check`.
         """
-        names = [c.name for c in self._crawlers.values() if not acts_for_people(c)]
-        self._lists.obtain([*names, *also])
+        names = [c.name for c in self._crawlers.values() if not is_user_triggered(c)]
+        self._lists.load([*names, *also])
         found = {each.source: (name, each) for name in names[::-1] for each in self._lists.of(name)}
         others = [
             (name, each) for name, each in self._lists.given if name.lower() not in self._crawlers
@@ -154,7 +159,10 @@ class Verifier:
         return [*found.values(), *others]
 
     def owners_by_name(self, addresses: Sequence[str]) -> dict[str, Owner]:
-        """Those of `addresses` whose reverse names are a crawler's. They are not kept on disk."""
+        """The owners of the addresses that have a crawler's reverse name.
+
+        These are visitors' addresses, so this method does not save the DNS answers to disk.
+        """
         parsed = {text: address for text in addresses if (address := parse_address(text))}
         self._ask_dns(parsed.values(), "of browsers")
         answers = ((text, self._answers.get(str(address))) for text, address in parsed.items())
@@ -162,11 +170,11 @@ class Verifier:
         return {text: owner for text, owner in owners if owner}
 
     def verify(self, identity: Identity | None, address: Address, when: float) -> Verification:
-        """The answer for one request. For a browser's, it tells whose address it came from."""
+        """Verify one request. For a browser, report whether the address belongs to a crawler."""
         text = str(address)
         if identity is None:
             listed = owner_by_list(address, self.crawler_lists())
-            reason = "a browser claims to be no crawler"
+            reason = "the User-Agent does not claim to be a crawler"
             if owner := listed or self.owners_by_name([text]).get(text):
                 reason += f", but this address is {owner.name}'s: {owner.how}"
             return Verification(text, AddressStatus.UNKNOWN, reason, owner.name if owner else None)
@@ -175,8 +183,8 @@ class Verifier:
             self.warnings.append(PROXY_HINT)
         return Verification(text, evidence.status_at(when), evidence.why(when), identity.name)
 
-    def _accept(self, name: str, given: RangeList) -> tuple[str, RangeList]:
-        """The user's list under the catalogue's spelling of `name`. Doubts become warnings."""
+    def _check_given_list(self, name: str, given: RangeList) -> tuple[str, RangeList]:
+        """Check a user's list and add any warnings. Return it with the catalogue's name."""
         if not isinstance(given, RangeList):
             raise InputError(f"`ranges` takes the results of read_range_list(), not {given!r}.")
         self.warnings += given.warnings
@@ -193,7 +201,7 @@ class Verifier:
             )
         return name, given
 
-    def _has_a_method(self, name: str) -> bool:
+    def _can_verify(self, name: str) -> bool:
         return bool(self._lists.urls(name) or self._suffixes(name))
 
     def _suffixes(self, name: str) -> tuple[str, ...]:
@@ -223,21 +231,21 @@ class Verifier:
         answer = self._answers.get(str(address))
         if proxy := proxy_owner(address, self.trusted) or _cdn(answer):
             return Evidence(AddressStatus.UNKNOWN, f"the address belongs to {proxy}", proxy=proxy)
-        against = self._lists.against(name)
+        against = self._lists.evidence_against(name)
         if answer and (suffixes := self._suffixes(name)):
             if own := _first_under(answer.confirmed, suffixes):
                 return Evidence(AddressStatus.VERIFIED, f"its reverse name {own} leads back to it")
             details = self._crawlers[name.lower()].fact("reverse-dns").details
             if address.version == 4 or not details.get("ipv4-only"):
-                against.append((_against_by_dns(answer, suffixes), [answer.obtained]))
+                against.append((_dns_failure_reason(answer, suffixes), [answer.obtained]))
         if not against:
             return Evidence(AddressStatus.UNKNOWN, self._why_unknown(name))
         windows = tuple(window for _, dates in against if (window := _window(dates)))
         return Evidence(AddressStatus.UNLISTED, "; ".join(reason for reason, _ in against), windows)
 
     def _why_unknown(self, name: str) -> str:
-        if not self._has_a_method(name):
-            return f"no way is known to verify {name}"
+        if not self._can_verify(name):
+            return f"there is no known way to verify {name}"
         return (
             "the check is offline, and there is no address list"
             if self.offline
@@ -254,7 +262,7 @@ def _cdn(answer: ReverseNames | None) -> str | None:
     return next((cdn for domain, cdn in CDN_DOMAINS.items() if _first_under(names, [domain])), None)
 
 
-def _against_by_dns(answer: ReverseNames, suffixes: tuple[str, ...]) -> str:
+def _dns_failure_reason(answer: ReverseNames, suffixes: tuple[str, ...]) -> str:
     if not answer.names:
         return "it has no reverse name"
     if forged := _first_under(answer.names, suffixes):
@@ -263,7 +271,7 @@ def _against_by_dns(answer: ReverseNames, suffixes: tuple[str, ...]) -> str:
 
 
 def _window(dates: list[float | None]) -> tuple[float, float] | None:
-    """The time within `PROOF_SECONDS` of all `dates`. Undated evidence proves nothing."""
+    """The period within `PROOF_SECONDS` of all `dates`, or None if any evidence is undated."""
     known = [date for date in dates if date is not None]
     if len(known) < len(dates):
         return None
