@@ -1,1 +1,1 @@
-"""The catalogue: who crawls, how each reads robots.txt, and how we know."""
+"""The catalogue of crawlers: who they are, how each reads robots.txt, and how we know that."""

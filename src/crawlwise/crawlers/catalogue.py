@@ -18,28 +18,28 @@ _BEST_KNOWN = (
     "ClaudeBot", "CCBot", "OAI-SearchBot", "PerplexityBot", "ChatGPT-User", "AhrefsBot",
     "SemrushBot", "MJ12bot", "AdsBot-Google", "Slurp", "Wget", "Scrapy",
 )  # fmt: skip
-_FAME = {name: rank for rank, name in enumerate(_BEST_KNOWN)}
+_RANK = {name: rank for rank, name in enumerate(_BEST_KNOWN)}
 _HINT = f"`crawlwise crawlers` lists them. The purposes are {', '.join(Purpose)}."
 
 
 @cache
 def crawlers() -> tuple[Crawler, ...]:
-    """All of them, by purpose, with the best known first and the retired last."""
+    """All crawlers, sorted by purpose and then with the best known first. Retired ones are last."""
     purposes = list(Purpose)
     known_first = best_known_first(load_crawlers())
     return tuple(sorted(known_first, key=lambda each: (each.retired, purposes.index(each.purpose))))
 
 
 def named(some: Iterable[Crawler], most: int | None = 3) -> str:
-    """Such as "Googlebot, Bingbot, GPTBot and 12 more"."""
+    """The crawlers' names for a message, such as "Googlebot, Bingbot, GPTBot and 12 more"."""
     return listing(
         [each.name + " (retired)" * each.retired for each in best_known_first(some)], most
     )
 
 
 def best_known_first(some: Iterable[Crawler]) -> list[Crawler]:
-    """The order in which to name a few of many."""
-    return sorted(some, key=lambda each: _FAME.get(each.name, len(_FAME) + each.retired))
+    """Sort crawlers for a message that can name only a few of them. Retired ones come last."""
+    return sorted(some, key=lambda each: _RANK.get(each.name, len(_RANK) + each.retired))
 
 
 @cache
@@ -52,14 +52,17 @@ def find(name: str) -> Crawler | None:
 
 
 def crawler(name: str) -> Crawler:
-    """The catalogued crawler of that name, in any letter case."""
+    """The crawler in the catalogue that has this name. Upper and lower case are the same."""
     if found := find(name):
         return found
     raise UnknownNameError.among("crawler", name, (each.name for each in crawlers()), _HINT)
 
 
 def select(names: Iterable[str]) -> tuple[Crawler, ...]:
-    """Crawlers by name or purpose; commas separate too. A purpose leaves out the retired."""
+    """The crawlers that have these names or purposes.
+
+    One string may hold several, separated by commas. A purpose does not select retired crawlers.
+    """
     chosen: list[Crawler] = []
     for name in (part.strip() for each in names for part in each.split(",")):
         if found := find(name):
@@ -73,9 +76,9 @@ def select(names: Iterable[str]) -> tuple[Crawler, ...]:
 
 
 def uncatalogued(token: str, dialect: str | Dialect = "rfc9309") -> Crawler:
-    """A crawler of which nothing is known but its token and its dialect."""
+    """A crawler that is not in the catalogue. Only its token and its dialect are known."""
     reader = dialect_named(dialect)
-    parse(b"").rules_for(token, reader)  # refuses a whole User-Agent header
+    parse(b"").rules_for(token, reader)  # This raises if it needs a token but gets a whole header.
     tokens = tuple(dict.fromkeys(reader.chain(token)))
     return Crawler(name=token, tokens=tokens, dialect=reader, facts=dialect_facts(reader.name))
 
@@ -83,7 +86,7 @@ def uncatalogued(token: str, dialect: str | Dialect = "rfc9309") -> Crawler:
 def choose(
     names: Iterable[str] = (), agent: str | None = None, dialect: str | None = None
 ) -> tuple[Crawler, ...]:
-    """The catalogue's crawlers with these `names`, and any other `agent`, read in `dialect`."""
+    """The crawlers that `names` selects, plus `agent` as a crawler that reads in `dialect`."""
     if agent is None and dialect is not None:
         raise InputError(
             "`dialect` needs `agent`, because each crawler in the catalogue has its own dialect."

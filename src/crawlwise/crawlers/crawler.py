@@ -32,19 +32,22 @@ class Crawler:
     operator: str = "unknown"
     purpose: Purpose = Purpose.OTHER
     tokens: tuple[str, ...]
-    """What it looks for in User-agent lines, in order."""
+    """The names that it looks for in User-agent lines, in order."""
     dialect: Dialect
     facts: Mapping[str, Fact] = field(default_factory=dict)
     aliases: tuple[str, ...] = ()
     retired: bool = False
     control_only: bool = False
-    """A token that governs the use of pages. Nothing crawls under it."""
+    """Whether this token only controls how pages are used. No crawler fetches under this name."""
     user_agents: tuple[str, ...] = ()
-    """Regular expressions that find it in a User-Agent header, in any letter case."""
+    """Regular expressions that find it in a User-Agent header. They ignore case."""
     note: str | None = None
 
     def read(self, robots: RobotsFile) -> Rules:
-        """What the file says to this crawler, by its own tokens and dialect. See also `obeys`."""
+        """The rules for this crawler, read with its own tokens and dialect.
+
+        `obeys` says whether the crawler follows them.
+        """
         return robots.rules_for_chain(self.tokens, self.dialect)
 
     def delay(self, robots: RobotsFile) -> Delay:
@@ -59,12 +62,12 @@ class Crawler:
         return Delay()
 
     def fact(self, topic: str) -> Fact:
-        """What is known on a topic; "unknown" and assumed if nothing is."""
+        """What is known about a topic. If nothing is, the value is "unknown", graded as assumed."""
         return self.facts.get(topic) or Fact(topic)
 
     @property
     def token(self) -> str | None:
-        """The name to write in robots.txt, where one is known."""
+        """The name to write in robots.txt, or None if no name is known."""
         return None if self.tokens[0] == "*" else self.tokens[0]
 
     @property
@@ -74,17 +77,17 @@ class Crawler:
 
     @property
     def cache_seconds(self) -> int | None:
-        """How long it may go on using an older file."""
+        """How long it may keep using an old copy of robots.txt, or None if that is not known."""
         return int(self._known("cache", 0)) or None
 
     @property
     def headers(self) -> Mapping[str, str]:
-        """User-Agent headers that it sends, under "desktop" and "mobile"."""
+        """The User-Agent headers that it sends. The keys are "desktop" and "mobile"."""
         return dict(self._known("headers", {}))
 
     @property
     def reverse_dns(self) -> tuple[str, ...]:
-        """The domains under which its addresses have their names."""
+        """The domains that the reverse DNS names of its IP addresses belong to."""
         return tuple(self._known("reverse-dns", ()))
 
     @property

@@ -1,4 +1,4 @@
-"""What a crawler makes of the delay that a file asks for."""
+"""What a crawler does with the delay that a file asks for."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from crawlwise.text import plural
 
 class DelayStatus(StrEnum):
     NONE = "none"
-    """The file asks this crawler for no delay."""
+    """The file does not ask this crawler for a delay."""
     OBEYS = "obeys"
     CAPS = "caps"
     IGNORES = "ignores"
     LEAVES = "leaves"
-    """The delay is past its limit, so it skips the site."""
+    """The delay is over the crawler's limit, so it skips the site."""
     UNKNOWN = "unknown"
 
 
@@ -24,14 +24,14 @@ class DelayStatus(StrEnum):
 class Delay:
     status: DelayStatus = DelayStatus.NONE
     seconds: float | None = None
-    """What it will wait, where that is known."""
+    """How long the crawler will wait, if that is known."""
     asked: float | None = None
     line: int | None = None
     fact: Fact | None = None
 
     @property
     def words(self) -> str:
-        """Such as "caps it at 20 s"."""
+        """What the crawler does, in a few words, such as "caps it at 20 s"."""
         if self.status is DelayStatus.OBEYS:
             return f"waits {self.seconds:g} s"
         if self.status is DelayStatus.CAPS:
@@ -57,7 +57,10 @@ _WORDS = {
 
 
 def response(fact: Fact, asked: float, line: int | None) -> Delay:
-    """Apply a `delay` or `request-rate` fact to the gap that was asked for."""
+    """What a crawler does when asked to wait `asked` seconds.
+
+    `fact` is the crawler's `delay` or `request-rate` fact.
+    """
     status, limit = DelayStatus(fact.value), fact.details.get("limit")
     seconds = None
     if status is DelayStatus.CAPS and limit is None:

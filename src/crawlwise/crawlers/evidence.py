@@ -1,7 +1,8 @@
-"""How well a verdict is founded.
+"""Finds the facts that a verdict relies on, which show how certain the verdict is.
 
-A verdict relies on a fact if a different answer on that fact's topic would change it. So a plain
-`Disallow: /a` rests on the operator's promise alone, and a wildcard on what is known of wildcards.
+A verdict relies on a fact if a different answer to that fact's topic would change the verdict. So a
+plain `Disallow: /a` relies only on the operator's promise to obey robots.txt. A rule with a
+wildcard also relies on what is known about the crawler's support for wildcards.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from crawlwise.robots.status import status_key
 
 
 class Doubts:
-    """The ways in which one crawler might read one file, were a fact about it otherwise."""
+    """How a crawler reads a file, and how it would read it if a fact about it were different."""
 
     def __init__(self, robots: RobotsFile, crawler: Crawler) -> None:
         self.rules = crawler.read(robots)
@@ -36,7 +37,7 @@ class Doubts:
         ]
 
     def departs(self, question: Callable[[Rules], object]) -> bool:
-        """Whether RFC 9309 would answer `question` otherwise."""
+        """Whether the answer to `question` would be different under RFC 9309."""
         return question(self.rules) != question(self.standard)
 
     def relied_on(self, question: Callable[[Rules], object]) -> tuple[Fact, ...]:
@@ -50,7 +51,10 @@ class Doubts:
 
 
 def status_fact(crawler: Crawler, status: int) -> Fact:
-    """What is known of this one status, which may be less than is known of others."""
+    """The fact about how the crawler handles this status.
+
+    The result is "unknown" if the crawler's `status` fact covers only other statuses.
+    """
     fact = crawler.fact("status")
     key = status_key(fact.value, status) if fact.known else None
     return fact if key and fact.value[key] != UNKNOWN else Fact("status")

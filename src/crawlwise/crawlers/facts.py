@@ -12,10 +12,10 @@ UNKNOWN = "unknown"
 
 
 class Grade(StrEnum):
-    """How well a claim is founded, strongest first."""
+    """How strong the evidence for a claim is. The strongest grade is first."""
 
     TESTED = "tested"
-    """The reader's own code is run against ours."""
+    """The reader's own code is run, and its answers are compared with ours."""
     DOCUMENTED = "documented"
     """Its operator says so."""
     REPORTED = "reported"
@@ -41,12 +41,12 @@ class Fact:
     value: Any = UNKNOWN
     grade: Grade = Grade.ASSUMED
     source: str | None = None
-    """An address, or a description where there is none. None only if nothing was found at all."""
+    """A URL, or a description if the source has no URL. None only if no source was found."""
     date: datetime.date | None = None
     title: str | None = None
     note: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
-    """What qualifies the value, such as the `limit` of a delay that is capped."""
+    """Extra details of the value, such as the `limit` of a delay that is capped."""
 
     @property
     def known(self) -> bool:

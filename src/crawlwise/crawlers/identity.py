@@ -1,4 +1,4 @@
-"""Who a User-Agent header says it is. Whether that is true is for `net.verify` to tell."""
+"""Finds who a User-Agent header claims to be. `net.verify` checks whether the claim is true."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _PLATFORMS = frozenset({"mozilla", "msie", "linux", "x11", "ubuntu", "windows", 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Identity:
-    """An automated client. Outside the catalogue little is known, and the rest is "unknown"."""
+    """An automated client. If it is not in the catalogue, most facts about it are "unknown"."""
 
     name: str
     source: Literal["catalogue", "crawler-user-agents", "is-bot", "empty"]
@@ -64,7 +64,7 @@ def _identify(header: str) -> Identity | None:
     if found := _catalogue().matches(claim):
         # The longest match is the most specific: Googlebot-Image rather than Googlebot.
         return _catalogued(max(found, key=lambda each: len(each.match.group())).value)
-    # People ask about a name by itself, such as Slurp, which no crawler sends.
+    # Users also ask about a name by itself, such as Slurp, though no crawler sends that header.
     alone = _NAME_ALONE.fullmatch(header)
     if alone and (named := _by_name().get(alone[1].lower())) and not named.control_only:
         return _catalogued(named)
@@ -108,18 +108,26 @@ def _other(
     name = name[:60]
     token = found[0] if (found := _TOKEN.match(name)) else None
     if name.lower() in _by_name():
-        # It has a catalogued name but not that crawler's header, so it must not share its record.
+        # It has the name of a crawler in the catalogue, but not that crawler's header. So it must
+        # not be counted as that crawler.
         name = f"{name} (look-alike)"
     return Identity(name=name, source=source, purpose=purpose, token=token)
 
 
 def _is_an_app(header: str, name: str) -> bool:
-    """The list also names apps whose built-in browsers people use, such as Viber and VS Code."""
+    """Whether this is a person who uses the browser inside an app, such as Viber or VS Code.
+
+    crawler-user-agents lists these apps too.
+    """
     return bool(_WEB_VIEW.search(header)) and not (_BOTLIKE.search(name) or looks_automated(header))
 
 
 def _listed_name(header: str, match: re.Match[str]) -> str:
-    """The words that the list's pattern touches, unless they are only part of a link."""
+    """The name of a bot that crawler-user-agents matched: the whole words that the match overlaps.
+
+    The client's own name is preferred if the match is inside a link, or if the match starts the
+    header and is part of that name.
+    """
     start, end = match.span()
     in_link = any(link.start() <= start < link.end() for link in _LINKS.finditer(header))
     if (in_link or start == 0) and (own := _own_name(header)) and (in_link or match[0] in own):
@@ -130,7 +138,7 @@ def _listed_name(header: str, match: re.Match[str]) -> str:
 
 
 def _own_name(header: str) -> str | None:
-    """The name that a client gives itself, or failing that the host that it links to."""
+    """The name that a client gives itself. If it gives none, the host that its header links to."""
     text = _LINKS.sub(" ", header).strip()
     if is_browser_style(text):
         names = [w for w in _WORD.findall(text) if _BOTLIKE.search(w) and not _BOTLIKE.fullmatch(w)]

@@ -1,6 +1,7 @@
-"""The long tail of bots, from two packages' patterns, matched all at once.
+"""Recognises bots outside the catalogue, with the patterns of crawler-user-agents and is-bot.
 
-Trying their 1,700 patterns in turn takes milliseconds a header. An RE2 set takes microseconds.
+Trying their 1,700 patterns one by one takes milliseconds for each header. An RE2 set tries them all
+at once, and takes microseconds.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 _LOOKAROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))*\)")
 
-# The tags of crawler-user-agents that say what a purpose in our catalogue says.
+# Tags of crawler-user-agents that mean the same as a purpose in our catalogue.
 _PURPOSES = {
     "search-engine": "search",
     "advertising": "ads",
@@ -33,7 +34,7 @@ class Found(Generic[T]):
 
 
 class PatternSet(Generic[T]):
-    """Regular expressions, each standing for a value."""
+    """Regular expressions that are searched for together. Each one has a value."""
 
     def __init__(self, patterns: Iterable[tuple[str, T]], *, ignore_case: bool) -> None:
         options = re2.Options()
@@ -44,7 +45,7 @@ class PatternSet(Generic[T]):
         self._set = re2.Set.SearchSet(options)
         self._patterns: list[tuple[str, T]] = []
         self.beyond_re2: list[tuple[str, T]] = []
-        """The patterns that look ahead or behind, which RE2 cannot."""
+        """The patterns that use lookahead or lookbehind, which RE2 does not support."""
         for pattern, value in patterns:
             try:
                 self._set.Add(pattern)
@@ -75,17 +76,22 @@ def listed_bots() -> PatternSet[str]:
 
 
 def looks_automated(header: str) -> bool:
-    """What is-bot says of `header`."""
+    """Whether is-bot's patterns say that `header` comes from a bot."""
     plain, loosened, exact = _is_bot()
     return plain.any_in_re2(header) or (loosened.any_in_re2(header) and exact(header))
 
 
 @cache
 def _is_bot() -> tuple[PatternSet[None], PatternSet[None], Callable[[str], bool]]:
-    """The patterns that RE2 takes; the rest without their exceptions; and the rest as they are."""
+    """The patterns of is-bot, as three tests.
+
+    The first has the patterns that RE2 supports. The second has the other patterns without their
+    lookaheads and lookbehinds, as a quick filter. The third tests those other patterns unchanged.
+    """
     from is_bot import Bots
 
-    # Chrome Frame was a plug-in that people ran. A bot that still names it is in disguise.
+    # Chrome Frame was a plug-in that people used, so it is not a sign of a bot.
+    # A bot that still names it is imitating a browser.
     patterns = sorted(Bots().patterns - {"chromeframe"})
     plain = PatternSet(((pattern, None) for pattern in patterns), ignore_case=True)
     rest = [pattern for pattern, _ in plain.beyond_re2]

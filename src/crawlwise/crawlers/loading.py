@@ -1,4 +1,4 @@
-"""From the TOML files in `data` to crawlers. `data/schema.json` describes those files."""
+"""Builds crawlers from the TOML files in `data`. `data/schema.json` describes those files."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def _crawler(entry: Table, operator: str, own: dict[str, Fact]) -> Crawler:
     token = entry.get("token", name)
     tokens = own["tokens"].value if "tokens" in own else [token, "*"] if token else ["*"]
     facts = _with_inherited(own)
-    # The name as a product: not inside a longer name, nor in a link to a help page.
+    # Match the name by itself, and not as part of a longer name or of a link to a help page.
     usual_pattern = rf"(?:^|[^\w./-]){re.escape(name)}(?:[^\w.@-]|$)"
     return Crawler(
         name=name,
@@ -75,7 +75,10 @@ def _crawler(entry: Table, operator: str, own: dict[str, Fact]) -> Crawler:
 
 
 def _with_inherited(own: dict[str, Fact]) -> dict[str, Fact]:
-    """A dialect's facts hold for a crawler no more surely than that it uses the dialect."""
+    """A crawler's own facts, plus its dialect's facts on the other topics.
+
+    An inherited fact never gets a stronger grade than the fact that the crawler uses that dialect.
+    """
     if "dialect" not in own:
         return own
     uses = own["dialect"]

@@ -1,4 +1,4 @@
-"""The compatibility table, and facts in words. The terminal, the docs and the web page share it."""
+"""The compatibility table, and facts as text, for the terminal, the docs and the web page."""
 
 from __future__ import annotations
 
@@ -12,14 +12,15 @@ COLUMNS = ("Obeys", "Allow", "Wildcards", "Crawl-delay", "Precedence", "403", "5
 
 _SHORT = {"longest without * and $": "literal", "any Disallow": "any", "sometimes": "partly"}
 LEGEND = (
-    "? not known, so RFC 9309 is assumed; ~ reported by a third party; the rest is documented or "
-    "tested. 403 and 503: what it makes of that status for robots.txt. Precedence: the longest "
-    "pattern, the longest without * and $ (literal), the first line, or any Disallow."
+    "? means not known, so RFC 9309 is assumed. ~ means reported by a third party. The rest is "
+    "documented or tested. 403 and 503 show what the crawler does when robots.txt has that status. "
+    "Precedence shows which rule wins: the longest pattern, the longest without * and $ (literal), "
+    "the first line, or any Disallow."
 )
 
 
 def cells(crawler: Crawler) -> dict[str, str]:
-    """The crawler's row, by column."""
+    """The crawler's row of the table. The keys are the names of the columns."""
     facts = [
         crawler.fact(topic) for topic in ("obeys", "allow", "wildcards", "delay", "precedence")
     ]
@@ -51,7 +52,7 @@ def in_words(fact: Fact) -> str:
 
 
 def all_facts(crawler: Crawler) -> list[Fact]:
-    """Every topic in order, the unknown ones too."""
+    """A fact for each topic, in order. Unknown ones are included, except for optional topics."""
     optional = ("tokens", "dialect", "request-rate", "headers")
     return [
         crawler.fact(topic) for topic in TITLES if topic in crawler.facts or topic not in optional

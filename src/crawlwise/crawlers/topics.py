@@ -1,8 +1,8 @@
-"""The topics on which readers differ, and what each known answer means for a dialect.
+"""The topics on which readers differ, and the dialect choices that each known answer stands for.
 
-One table serves three ends. A crawler's fact overrides its dialect through it. A verdict relies on
-a topic if another answer here would change it. And lint finds the cause of a disagreement by
-changing one topic at a time.
+The table `ANSWERS` has two uses. It turns a fact about a crawler into changes to that crawler's
+dialect. It also shows what a verdict relies on: the verdict relies on a topic if another answer to
+that topic would change it.
 """
 
 from __future__ import annotations
@@ -89,7 +89,10 @@ ANSWERS: Mapping[str, Mapping[str, Choices]] = {
 
 
 def varied(dialect: Dialect, choices: Choices) -> Dialect:
-    """`dialect` with other choices. Equal requests give one object, so readings are shared."""
+    """`dialect` with some choices changed.
+
+    Equal arguments give the same object, so a file's cached results for that dialect are reused.
+    """
     changes = tuple((name, new) for name, new in choices.items() if getattr(dialect, name) != new)
     return _varied(dialect, changes) if changes else dialect
 
@@ -101,7 +104,7 @@ def _varied(dialect: Dialect, changes: tuple[tuple[str, Any], ...]) -> Dialect:
 
 @cache
 def alternatives(dialect: Dialect, topic: str) -> tuple[Dialect, ...]:
-    """`dialect` as it would be under each other answer to `topic`."""
+    """A version of `dialect` for each other answer to `topic`."""
     others = (varied(dialect, choices) for choices in ANSWERS[topic].values())
     return tuple(other for other in others if other is not dialect)
 

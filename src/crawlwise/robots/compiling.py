@@ -1,4 +1,4 @@
-"""Allow and Disallow records to rules, and the orders of precedence among rules."""
+"""Turns Allow and Disallow records into rules, and defines which rule wins when several match."""
 
 from __future__ import annotations
 
@@ -10,42 +10,43 @@ from crawlwise.robots.spelling import Spelling
 from crawlwise.robots.verdict import Rule
 
 Precedence = Callable[[Rule], int]
-"""A sort key: the lowest wins, and among equals the earlier line."""
+"""A sort key for rules. The lowest key wins. If two keys are equal, the earlier line wins."""
 
 
 def longest(rule: Rule) -> int:
-    """RFC 9309, 2.2.2: the longest pattern, and Allow in a tie."""
+    """The longest pattern wins, and Allow wins a tie (RFC 9309, 2.2.2)."""
     return -2 * len(rule.pattern) - rule.allow
 
 
 def longest_without_marks(rule: Rule) -> int:
-    """Yandex does not count `*` or a final `$`."""
+    """Like `longest`, but for Yandex, which does not count `*` or a final `$` in the length."""
     return -2 * (len(rule.pattern.removesuffix("$")) - rule.pattern.count("*")) - rule.allow
 
 
 def first(rule: Rule) -> int:
+    """All rules get the same key, so the first matching line wins."""
     return 0
 
 
 def allowed_index_htm(pattern: str, allow: bool) -> str | None:
-    """Google: allowing `/d/index.htm`, with any ending, allows `/d/`."""
+    """For Google, an Allow of `/d/index.htm` with any ending also allows the URL `/d/`."""
     folder, slash, page = pattern.rpartition("/")
     return f"{folder}/$" if allow and slash and page.startswith("index.htm") else None
 
 
 def allowed_index_html(pattern: str, allow: bool) -> str | None:
-    """Protego: only for that exact name."""
+    """Protego does the same as Google, but only if the name is exactly `index.html`."""
     return allowed_index_htm(pattern, allow) if pattern.endswith("/index.html") else None
 
 
 def any_index_page(pattern: str, allow: bool) -> str | None:
-    """crawler-commons: for Disallow too."""
+    """For crawler-commons, an Allow or a Disallow of an index page also covers its folder's URL."""
     is_index = pattern.endswith(("index.htm", "index.html"))
     return pattern.partition("index.htm")[0] + "$" if is_index else None
 
 
 class Matching(NamedTuple):
-    """The choices of a dialect that turn one list of records into one set of verdicts."""
+    """The choices of a dialect that decide which verdicts a given list of rule records leads to."""
 
     spelling: Spelling
     precedence: Precedence
@@ -68,7 +69,7 @@ def literal_prefix(pattern: str) -> str:
 
 
 def rules_of(record: BareRecord, matching: Matching) -> list[Rule]:
-    """What one line comes to: usually one rule, sometimes none or several."""
+    """The rules that one line stands for: usually one, but sometimes none or several."""
     line, key, value = record
     allow = key is Key.ALLOW
     if allow and not matching.reads_allow:

@@ -1,4 +1,8 @@
-"""Bytes to text. What is not UTF-8 survives as surrogate escapes, unless a reader loses it."""
+"""Turns bytes into text, in the way that each reader does.
+
+Bytes that are not valid UTF-8 are kept as surrogate escapes, unless the reader replaces or drops
+them. In this module, a "mark" is a byte order mark.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from collections.abc import Callable
 Decoder = Callable[[bytes], str]
 
 _WIDE_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # before UTF-16, whose mark it starts with
+    codecs.BOM_UTF32_LE: "utf-32-le",  # This is first because it starts with the UTF-16 mark.
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
@@ -16,7 +20,10 @@ _WIDE_MARKS = {
 
 
 def wide_encoding(data: bytes) -> str | None:
-    """The UTF-16 or UTF-32 codec of `data`, known by its mark or by NULs between ASCII letters."""
+    """The name of the codec if `data` is UTF-16 or UTF-32, and otherwise None.
+
+    The codec is recognised by its mark. UTF-16 is also recognised by NULs between ASCII letters.
+    """
     head = data[:512]
     if b"\0" not in head:
         return _WIDE_MARKS.get(head)
@@ -38,7 +45,7 @@ def as_bytes(text: str) -> bytes:
 
 
 def raw(data: bytes) -> str:
-    """A byte order mark stays, and so spoils the first line."""
+    """Decode as UTF-8 and keep any mark, which then breaks the first line."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -47,23 +54,23 @@ def replacing(data: bytes) -> str:
 
 
 def dropping(data: bytes) -> str:
-    """Scrapy: skips a UTF-8 mark and drops bad bytes."""
+    """Decode as Scrapy does: skip a UTF-8 mark, and drop invalid bytes."""
     return data.decode("utf-8-sig", "ignore")
 
 
 def skipping_mark(data: bytes) -> str:
-    """Google: skips as much of a UTF-8 mark as is there."""
+    """Decode as Google does: skip a UTF-8 mark, even if only its first bytes are there."""
     size = next(n for n in (3, 2, 1, 0) if data.startswith(codecs.BOM_UTF8[:n]))
     return raw(data[size:])
 
 
 def by_mark(data: bytes) -> str:
-    """UTF-8, or UTF-16 where a mark says so."""
+    """Decode as UTF-8, unless the data starts with a UTF-16 or UTF-32 mark."""
     return sniffing(data) if data.startswith(tuple(_WIDE_MARKS)) else skipping_mark(data)
 
 
 def sniffing(data: bytes) -> str:
-    """The text as its author saw it in an editor."""
+    """Detect the encoding and remove any mark, to get the text that the author saw in an editor."""
     codec = wide_encoding(data)
     text = data.decode(codec, "replace") if codec else data.decode("utf-8", "surrogateescape")
     return text.lstrip("\ufeff")

@@ -1,4 +1,4 @@
-"""A dialect: every choice that a reader of robots.txt makes. The defaults are `rfc9309`."""
+"""A dialect holds every choice that a reader of robots.txt makes. The defaults are `rfc9309`."""
 
 from __future__ import annotations
 
@@ -22,28 +22,29 @@ _RFC_STATUS = status_policy(
 class Dialect:
     name: str
 
-    # From the reply to records.
+    # How the server's reply becomes records.
     status: StatusPolicy = field(default_factory=lambda: _RFC_STATUS)
     size_limit: int | None = None
-    """Bytes read. The rest is ignored, or with `drops_oversize` the whole file."""
+    """How many bytes are read. The rest of the file is ignored."""
     drops_oversize: bool = False
+    """Whether a file that is larger than `size_limit` is ignored completely."""
     decode: decoding.Decoder = decoding.sniffing
     syntax: Syntax = syntaxes.STRICT
 
-    # From records to a crawler's groups. See `groups.read_groups` and `names`.
+    # How records become groups, and which groups apply. See `groups.read_groups` and `names`.
     sealed_by: frozenset[Key] = RULE_KEYS
     ended_by: frozenset[Key] = frozenset()
     keeps_bare_groups: bool = True
     namer: names.Namer = names.value_and_token
     finder: names.Finder = names.exact_or_product
     chain: Callable[[str], tuple[str, ...]] = names.own_then_star
-    """The tokens to look for, in order, given a crawler's own."""
+    """Takes a crawler's own token, and returns the tokens that it looks for, in order."""
     takes_header: bool = False
-    """Whether callers of the original pass a whole User-Agent header."""
+    """Whether the real parser expects a whole User-Agent header from its callers."""
     merges: bool = True
-    """Whether all groups that address a crawler count, or the first alone."""
+    """Whether all groups that address a crawler count. If not, only the first one counts."""
 
-    # From groups to verdicts.
+    # How the rules in those groups give a verdict.
     spelling: Spelling = RFC
     precedence: Precedence = compiling.longest
     reads_allow: bool = True
@@ -51,10 +52,13 @@ class Dialect:
     backtracks: bool = True
     """See `matcher.Glob.matches`."""
     empty_disallow: str | None = None
-    """The pattern that `Disallow:` with no path allows; None if the line is ignored."""
+    """The pattern that `Disallow:` with no path allows. None means that the line is ignored."""
     empty_allow: str | None = None
     folder_of_index: Callable[[str, bool], str | None] | None = None
-    """The further pattern, if any, that an Allow or a Disallow of an index page stands for."""
+    """Returns the extra pattern, if any, that a rule for an index page also stands for.
+
+    Its arguments are the rule's pattern and whether the rule is an Allow.
+    """
     exempts_robots_txt: bool = True
 
     # Crawl-delay.
@@ -62,8 +66,9 @@ class Dialect:
     delay_scope: pacing.Scope = pacing.own_paragraph
     delay_choice: Callable[[Sequence[AskedDelay]], AskedDelay] = pacing.longest
     inherits_star_delay: bool = False
-    """Whether a crawler whose own group has no delay takes that of `*`."""
+    """Whether a crawler uses the delay of the `*` group when its own group has none."""
     closed_past_delay: float | None = None
+    """If the Crawl-delay is more than this many seconds, every URL is blocked."""
 
     @cached_property
     def matching(self) -> Matching:

@@ -1,4 +1,7 @@
-"""The ten dialects, each stated as differences from a parent. Sources are in the catalogue."""
+"""The ten dialects. Each is written as its differences from a parent.
+
+The sources for their behaviour are in the catalogue.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from crawlwise.robots.records import BLANK_KEYS, FIELDS, RULE_KEYS, Key
 from crawlwise.robots.status import status_policy
 
 REQUIRED_SIZE = 500 * 1024
-"""What RFC 9309 (2.5) requires every parser to read."""
+"""The number of bytes that RFC 9309 (2.5) requires every parser to read."""
 
 ANY_FIELD = frozenset({*FIELDS.values(), Key.UNKNOWN})
 

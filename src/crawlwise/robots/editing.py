@@ -1,7 +1,7 @@
-"""Writing an edit back as bytes.
+"""Writes an edited robots.txt back as bytes.
 
-Crawlers can be confused by a file's encoding, byte order mark and line ends, so an edit must not
-change them by accident. Whatever an edit does not touch keeps its bytes.
+A file's encoding, byte order mark and line ends can all confuse crawlers, so an edit must not
+change them by accident. The parts of the file that are not edited keep exactly the same bytes.
 """
 
 from __future__ import annotations
@@ -21,25 +21,29 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def require_text(robots: RobotsFile) -> RobotsFile:
-    """For jobs that work on a file's lines. A site that has no robots.txt gives an empty file."""
+    """The file to use for a job that works on lines.
+
+    A site that has no robots.txt (404 or 410) gives an empty file. Any other status that is not 2xx
+    raises `InputError`.
+    """
     if robots.status in (404, 410):
         return RobotsFile(b"", 200, robots.name, robots.url, robots.warnings)
     if not robots.has_text:
         raise InputError(
-            f"There is no text to read, since the status is {robots.status}. "
+            f"There is no text to read, because the status is {robots.status}. "
             "`crawlwise check` shows what crawlers do with that status."
         )
     return robots
 
 
 def replace_lines(data: bytes, edits: Mapping[int, Sequence[str]], as_utf8: bool = False) -> bytes:
-    """`data` with each numbered line replaced by any number of new lines.
+    """`data` with some lines replaced. `edits` maps a line's number to zero or more new lines.
 
     With `as_utf8`, the result is UTF-8 without a byte order mark.
     """
     old = sniffing(data)
     ends = LINE_END.findall(old)
-    usual = _usual(ends)
+    usual = _most_common(ends)
     lines: list[tuple[str, str]] = []
     for number, (line, end) in enumerate(zip(split_lines(old), [*ends, ""], strict=True), 1):
         if number not in edits:
@@ -51,10 +55,13 @@ def replace_lines(data: bytes, edits: Mapping[int, Sequence[str]], as_utf8: bool
 
 
 def replace_text(data: bytes, text: str) -> bytes:
-    """`text` in the form of `data`. Old lines keep their ends, and new ones get the usual end."""
+    """`text` as bytes, with the same encoding and byte order marks as `data`.
+
+    A line that is also in `data` keeps its line end. A new line gets the most common line end.
+    """
     old = sniffing(data)
     ends = LINE_END.findall(old)
-    usual = _usual(ends)
+    usual = _most_common(ends)
     unused: defaultdict[str, deque[str]] = defaultdict(deque)
     for line, end in zip(split_lines(old), ends, strict=False):
         unused[line].append(end)
@@ -64,7 +71,7 @@ def replace_text(data: bytes, text: str) -> bytes:
 
 
 def byte_order_marks(data: bytes) -> bytes:
-    """The byte order mark that `data` starts with, as many times as it is there."""
+    """The byte order marks at the start of `data`. A file can have more than one."""
     mark = "\ufeff".encode(codec) if (codec := wide_encoding(data)) else codecs.BOM_UTF8
     size = 0
     while data.startswith(mark, size):
@@ -72,13 +79,13 @@ def byte_order_marks(data: bytes) -> bytes:
     return data[:size]
 
 
-def _usual(ends: list[str]) -> str:
+def _most_common(ends: list[str]) -> str:
     counts = Counter(ends)
     return max(counts, key=counts.__getitem__, default="\n")
 
 
 def _encoded(lines: Iterable[tuple[str, str]], like: bytes) -> bytes:
-    """Lines with their ends, in the encoding of `like` and with its byte order marks."""
+    """Join the lines and their ends, using the encoding and the byte order marks of `like`."""
     parts, previous = [], ""
     for line, end in lines:
         if not line and previous == "\r" and end == "\n":
@@ -90,7 +97,7 @@ def _encoded(lines: Iterable[tuple[str, str]], like: bytes) -> bytes:
 
 
 def patch(old: bytes, new: bytes, name: str) -> str:
-    """A unified diff; empty only if the bytes are the same."""
+    """A unified diff. It is empty only if the bytes are the same."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", sniffing(data)) for data in (old, new))
     lines = difflib.unified_diff(before, after, name, name)
     text = "".join(s if s.endswith("\n") else f"{s}\n\\ No newline at end of file\n" for s in lines)

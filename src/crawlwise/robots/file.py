@@ -1,4 +1,4 @@
-"""A robots.txt file, which is read on demand in any dialect."""
+"""A robots.txt file. It is parsed only when needed, and can be read in any dialect."""
 
 from __future__ import annotations
 
@@ -35,10 +35,10 @@ _CLOSED_BUT_ROBOTS_TXT = Matcher([], RFC_9309.matching, [ROBOTS_TXT, CLOSED])
 
 
 def parse(data: bytes | str, *, status: int = 200) -> RobotsFile:
-    """Read a robots.txt. No content raises.
+    """Read a robots.txt. This never raises an error because of what the file contains.
 
-    `status` is the HTTP status that it came with, or 0 if the server gave no answer. Each dialect
-    draws its own conclusion from it.
+    `status` is the HTTP status that the file came with, or 0 if the server gave no answer. Each
+    dialect decides for itself what that status means.
     """
     if isinstance(data, str):
         return RobotsFile(as_bytes(data), status)
@@ -48,7 +48,7 @@ def parse(data: bytes | str, *, status: int = 200) -> RobotsFile:
 
 
 class RobotsFile:
-    """Made by `parse` or `load_robots`. The latter also says where the file came from."""
+    """A robots.txt, made by `parse` or `load_robots`. `load_robots` also records its source."""
 
     def __init__(
         self,
@@ -79,22 +79,28 @@ class RobotsFile:
             reader = dialect_named(dialect)
             if is_browser_style(agent) and not reader.takes_header:
                 raise InvalidAgentError(
-                    f"{agent!r} is a whole User-Agent header, but robots.txt addresses a product "
-                    f"token. Pass the token alone, such as {product_token(agent)!r}, or call "
+                    f"{agent!r} is a whole User-Agent header, but robots.txt uses a product "
+                    f"token. Pass only the token, such as {product_token(agent)!r}, or call "
                     "identify(header) to find it."
                 )
             rules = self._rules_by_agent[agent, dialect] = self._read(reader.chain(agent), reader)
         return rules
 
     def rules_for_chain(self, tokens: tuple[str, ...], dialect: Dialect) -> Rules:
-        """The rules of the first of `tokens` that a group addresses. `*` counts only if listed."""
+        """The rules for a crawler that looks for each of `tokens` in turn.
+
+        The first token that has a group is used. The `*` group is used only if `*` is in `tokens`.
+        """
         rules = self._rules_by_chain.get((tokens, dialect))
         if rules is None:
             rules = self._rules_by_chain[tokens, dialect] = self._read(tokens, dialect)
         return rules
 
     def narrowed(self, matters: Callable[[str], bool]) -> RobotsFile:
-        """This file without the rules whose value does not matter, for asking about a few URLs."""
+        """A view of this file that keeps only the rules for which `matters(value)` is true.
+
+        Use it to save time when you ask about only a few URLs.
+        """
         view = RobotsFile(self.data, self.status)
         view._stages = self._stages
         view._rules_of = cache(
@@ -109,7 +115,7 @@ class RobotsFile:
 
     @property
     def has_text(self) -> bool:
-        """Whether the data is the file itself, and not an error page or nothing."""
+        """Whether the status is 2xx. With any other status, the data is an error page or empty."""
         return 200 <= self.status < 300
 
     @property
@@ -129,7 +135,7 @@ class RobotsFile:
         return self.values(Key.LICENSE)
 
     def values(self, key: Key) -> list[str]:
-        """The distinct values of one field, wherever it stands. An error page has none."""
+        """The distinct values of one field, from anywhere in the file. An error page has none."""
         if not self.has_text:
             return []
         records = self._stages.records(RFC_9309).value
@@ -158,7 +164,7 @@ class RobotsFile:
         else:
             return Rules(dialect, _OPEN)
         if token == STAR and len(tokens) > 1 and len(star) > 1:
-            return self.rules_for_chain((STAR,), dialect)  # merge many groups only once
+            return self.rules_for_chain((STAR,), dialect)  # Merge the * groups only once.
         if not dialect.merges:
             agent_lines = [each for each in agent_lines if each.group is agent_lines[0].group]
         if dialect.closed_past_delay is not None:

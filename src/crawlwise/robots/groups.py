@@ -1,4 +1,4 @@
-"""Records to groups."""
+"""Collects records into groups."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Group:
         self.agents: list[Record] = []
         self.bare_rules: list[BareRecord] = []
         self.others: list[Record] = []
-        """Crawl-delay and every other field."""
+        """Crawl-delay and every other field that is not a User-agent line or a rule."""
         self._rules: list[Record] | None = None
 
     @property
@@ -38,10 +38,11 @@ class Group:
 def read_groups(
     records: list[BareRecord], sealed_by: frozenset[Key], ended_by: frozenset[Key], keeps_bare: bool
 ) -> list[Group]:
-    """Gather records under their User-agent lines. Records outside any group are dropped.
+    """Collect records under their User-agent lines. Records outside any group are dropped.
 
-    After a key in `sealed_by`, the next User-agent line starts a new group. A key in `ended_by`
-    ends the group on the spot. A group that nothing sealed is dropped unless `keeps_bare`.
+    A line whose key is in `sealed_by` "seals" the group: the next User-agent line then starts a new
+    group instead of joining this one. A line whose key is in `ended_by` ends the group immediately.
+    A group that was never sealed is dropped, unless `keeps_bare` is true.
     """
     agent, allow, disallow, empty, spaces = _KEYS
     new = tuple.__new__

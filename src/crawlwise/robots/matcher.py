@@ -1,8 +1,12 @@
-"""Finding the rule that decides a path.
+"""Finds the rule that decides whether a path is allowed.
 
-Lines are filed under their literal prefix. A bisection finds the longest prefix of the path that
-has any; a plan, made on first use, holds what is left to try there. So most lines of a large file
-are never compiled. Wildcards are matched with `str.find`, so no input makes matching backtrack.
+Lines are indexed by their literal prefix, which is the text before the first wildcard. A binary
+search finds the longest of these prefixes that the path starts with. Each prefix has a "plan": the
+list of rules that could match such a path, strongest first. A plan is built when it is first
+needed, so most lines of a large file are never compiled.
+
+Wildcards are matched with `str.find`, so no input can cause the slow backtracking of a regular
+expression.
 """
 
 from __future__ import annotations
@@ -16,12 +20,15 @@ from crawlwise.robots.prefixes import PrefixIndex
 from crawlwise.robots.records import BareRecord, Key
 from crawlwise.robots.verdict import Rule
 
-_PLAN_BUDGET = 2_000_000
-"""Entries in all the plans that one matcher keeps. Past it, plans are made anew each time."""
+_PLAN_CACHE_LIMIT = 2_000_000
+"""How many entries one matcher keeps in all its plans. Other plans are rebuilt each time."""
 
 
 class Glob(NamedTuple):
-    """A pattern as the literal pieces between its wildcards. Only the outer pieces can be empty."""
+    """A pattern, split into the literal pieces between its wildcards.
+
+    Only the first piece can be empty. `anchored` means that the last piece must end the path.
+    """
 
     pieces: tuple[str, ...]
     anchored: bool
@@ -33,7 +40,11 @@ class Glob(NamedTuple):
         return cls((head, *filter(None, rest)), anchored and rest[-1:] != [""])
 
     def matches(self, path: str, backtracks: bool = True) -> bool:
-        """Without `backtracks`, an anchored last piece must end the path where it first occurs."""
+        """Whether the pattern matches `path`.
+
+        `backtracks` matters only for an anchored pattern with a wildcard. If it is false, only the
+        first occurrence of the last piece is tried. So `/*.php$` does not match `/a.php.php`.
+        """
         pieces, anchored = self
         if not path.startswith(pieces[0]):
             return False
@@ -49,18 +60,22 @@ class Glob(NamedTuple):
 
 
 _Attempt = tuple[int, str, Glob | None, Rule]
-"""A sort key, text that a path must hold, the pattern if that is not enough, and the rule."""
+"""One entry in a plan.
+
+It holds a sort key, text that the path must contain, the pattern to match (None if finding that
+text is enough), and the rule.
+"""
 _ALLOW = Key.ALLOW
-_new_rule = tuple.__new__  # at half the cost of Rule(...)
-_SURE = ("", None)
-_OWN = -(2**30)
+_new_rule = tuple.__new__  # This takes half as long as calling Rule().
+_ALWAYS_MATCHES = ("", None)
+_OWN_PRECEDENCE = -(2**30)
 
 
 class Matcher:
     def __init__(
         self, records: list[BareRecord], matching: Matching, own: Sequence[Rule] = ()
     ) -> None:
-        """`own` are rules that the reader adds by itself. They outrank the file's."""
+        """`own` holds rules that the reader adds by itself. They win over the rules of the file."""
         self.backtracks = matching.backtracks
         self._records = records
         self._matching = matching
@@ -82,11 +97,11 @@ class Matcher:
             prefixes.append(literal_prefix(rule.pattern))
         self._index = PrefixIndex(prefixes)
         self._plans: dict[int, list[_Attempt]] = {0: []}
-        self._room = _PLAN_BUDGET
+        self._room = _PLAN_CACHE_LIMIT
         self._rules: list[Rule] | None = None
 
     def winner(self, path: str) -> Rule | None:
-        """The rule that decides `path`, which is in the rules' own spelling."""
+        """The rule that decides `path`, or None. `path` must be spelled as the rules are."""
         node = self._index.node(path)
         plan = self._plans.get(node)
         for _, needle, glob, rule in self._plan(node) if plan is None else plan:
@@ -96,7 +111,7 @@ class Matcher:
 
     @property
     def rules(self) -> list[Rule]:
-        """All of them, the strongest first."""
+        """All the rules, with the strongest first."""
         if self._rules is None:
             positions = range(len(self._index.keys) - 1)
             rules = [rule for position in positions for rule in self._rules_at(position)]
@@ -106,13 +121,13 @@ class Matcher:
 
     def _rules_at(self, position: int) -> list[Rule]:
         rules = self._compiled.get(position)
-        if rules is None:  # a plain line, which is its own pattern
+        if rules is None:  # The line needed no compiling, so its value is its pattern.
             line, key, value = self._records[position]
             return [_new_rule(Rule, (line, key is _ALLOW, value, value))]
         return rules
 
     def _prefix(self, position: int) -> str:
-        """Compile a line that is not plain, and give the start that its rules share."""
+        """Compile a line whose value cannot be used as it is. Return its rules' common prefix."""
         rules = self._compiled[position] = rules_of(self._records[position], self._matching)
         prefixes = sorted(literal_prefix(rule.pattern) for rule in rules) or [""]
         first, last = prefixes[0], prefixes[-1]
@@ -121,7 +136,10 @@ class Matcher:
         return first[: next(size for size, char in enumerate(first) if char != last[size])]
 
     def _plan(self, node: int) -> list[_Attempt]:
-        """The parent's plan with the node's own rules, down to the first that is sure to match."""
+        """Build the node's plan, by adding the node's own rules to the plan of its parent.
+
+        A plan ends at the first rule that always matches, because no weaker rule can win.
+        """
         unplanned = []
         while node not in self._plans:
             unplanned.append(node)
@@ -137,25 +155,36 @@ class Matcher:
     def _extended(self, inherited: list[_Attempt], node: int) -> list[_Attempt]:
         start, precedence = self._index.keys[node], self._matching.precedence
         plan = inherited.copy()
-        sure = plan[-1] if plan and plan[-1][1:3] == _SURE else None
+        sure = plan[-1] if plan and plan[-1][1:3] == _ALWAYS_MATCHES else None
         for position in self._index.at(node):
             for number, rule in enumerate(self._rules_at(position)):
-                # One number sorts faster than a tuple: strength, then the order in the file.
-                key = ((precedence(rule) if rule.line else _OWN) << 32) + (position << 4) + number
-                test = _SURE if rule.pattern == start else _test(rule.pattern, start)
+                # The order is by precedence, then by position. A number sorts faster than a tuple.
+                key = (
+                    ((precedence(rule) if rule.line else _OWN_PRECEDENCE) << 32)
+                    + (position << 4)
+                    + number
+                )
+                test = (
+                    _ALWAYS_MATCHES
+                    if rule.pattern == start
+                    else _cheapest_test(rule.pattern, start)
+                )
                 plan.append((key, *test, rule))
-                if test == _SURE and (sure is None or key < sure[0]):
+                if test == _ALWAYS_MATCHES and (sure is None or key < sure[0]):
                     sure = plan[-1]
         plan.sort()
         return plan if sure is None else plan[: bisect_left(plan, sure[:1]) + 1]
 
 
-def _test(pattern: str, start: str) -> tuple[str, Glob | None]:
-    """The least that tells whether a path which begins with `start` matches."""
+def _cheapest_test(pattern: str, start: str) -> tuple[str, Glob | None]:
+    """The cheapest way to test `pattern` on a path that is known to begin with `start`.
+
+    Returns text that the path must contain, and the pattern to match (None if the text is enough).
+    """
     pieces, anchored = glob = Glob.of(pattern)
     if pieces[0] != start:
         return max(pieces, key=len), glob
     needle = max(pieces[1:], key=len, default="")
-    # `/*x` needs no more than an `x` somewhere, unless the prefix could supply its start.
+    # For `/*x` it is enough to find `x` anywhere, unless that `x` could begin inside the prefix.
     enough = not anchored and (not needle or (len(pieces) == 2 and needle[0] not in start))
     return needle, None if enough else glob

@@ -1,7 +1,8 @@
-"""Which User-agent lines address a crawler.
+"""Finds the User-agent lines that address a crawler.
 
-Two choices decide it: the names that a line's value stands for, and how a crawler's token is
-looked up among all those names. Both work in lower case.
+A dialect chooses two functions for this. Its `Namer` turns the value of a User-agent line into the
+names that the line stands for. Its `Finder` looks up a crawler's token among all those names. Both
+work in lower case.
 """
 
 from __future__ import annotations
@@ -39,14 +40,17 @@ _BROWSER_PARTS = (
 
 
 def is_browser_style(agent: str) -> bool:
-    """Whether this is a whole User-Agent header whose first product is not the crawler's name."""
+    """Whether this is a whole User-Agent header that starts with `Mozilla/`, as a browser's does.
+
+    The first product in such a header is not the crawler's name.
+    """
     return agent[:8].lower() == "mozilla/" and " " in agent
 
 
 def product_token(header: str) -> str:
     """The crawler's own name in a User-Agent header: `FernBot` in `FernBot/2.1 (+https://...)`.
 
-    Headers that start like a browser's are searched for the first product that no browser has.
+    If the header starts like a browser's, the name is the first product that browsers do not send.
     """
     header = header.strip()
     if is_browser_style(header):
@@ -60,7 +64,7 @@ def product_token(header: str) -> str:
 
 def index_names(groups: list[Group], namer: Namer) -> NameIndex:
     index: NameIndex = {}
-    new = tuple.__new__  # half the cost of AgentLine(...)
+    new = tuple.__new__  # This takes half as long as calling AgentLine().
     for group in groups:
         for record in group.agents:
             for name in namer(record.value.lower()):
@@ -73,7 +77,7 @@ def index_names(groups: list[Group], namer: Namer) -> NameIndex:
 
 
 def groups_of(agent_lines: Iterable[AgentLine]) -> tuple[Group, ...]:
-    """The groups of these lines, in order, each once."""
+    """The groups that these lines belong to, in order and without duplicates."""
     return tuple({each.group: None for each in agent_lines})
 
 
@@ -82,18 +86,21 @@ def whole_value(value: str) -> Iterable[str]:
 
 
 def value_and_token(value: str) -> Iterable[str]:
-    """`FernBot/2.1` addresses FernBot, and `Sogou web spider` still addresses its whole name."""
+    """A line stands for its whole value, and also for the token that the value starts with.
+
+    So `FernBot/2.1` addresses FernBot, and `Sogou web spider` still matches that whole name.
+    """
     token = None if value == STAR or value.isalnum() else _LEADING_TOKEN(value)
     return (value, token[0]) if token and token[0] != value else (value,)
 
 
 def value_and_named_token(value: str) -> Iterable[str]:
-    """crawler-commons: a star followed by anything is no star."""
+    """Like `value_and_token`, but for crawler-commons, where `*` with more text is not `*`."""
     return (value,) if value.startswith(STAR) else value_and_token(value)
 
 
 def leading_letters(value: str) -> Iterable[str]:
-    """Google: the name ends at the first character that RFC 9309 bars from a token."""
+    """For Google, the name ends at the first character that RFC 9309 does not allow in a token."""
     token = _LEADING_LETTERS(value)
     return (token[0] if token else "",)
 
@@ -115,14 +122,17 @@ def exact(index: NameIndex, token: str) -> list[AgentLine]:
 
 
 def exact_or_product(index: NameIndex, token: str) -> list[AgentLine]:
-    """The caller's `FernBot/2.1` is FernBot too."""
+    """Like `exact`, but if the caller passes `FernBot/2.1`, it looks up FernBot."""
     if "/" in token:
         token = token.partition("/")[0].strip()
     return index.get(token, [])
 
 
 def exact_unless_after_star(index: NameIndex, token: str) -> list[AgentLine]:
-    """Wget stops reading a group's names at the first that fits, and `*` fits."""
+    """Like `exact`, but it ignores a name that comes after `*` in the same group.
+
+    Wget stops reading a group's names at the first one that matches, and `*` always matches.
+    """
     first_star = {group: record.line for record, group in reversed(index.get(STAR, []))}
     return [
         found
@@ -137,7 +147,10 @@ def name_within_token(index: NameIndex, token: str) -> list[AgentLine]:
 
 
 def name_within_token_unless_starred(index: NameIndex, token: str) -> list[AgentLine]:
-    """urllib files a group that has a `*` line as the default, whatever else it names."""
+    """Like `name_within_token`, but it skips the groups that have a `*` line.
+
+    urllib treats such a group only as the default group, even if it also has other names.
+    """
     starred = {group for _, group in index.get(STAR, [])}
     return [found for found in name_within_token(index, token) if found.group not in starred]
 
@@ -147,7 +160,10 @@ def token_within_name(index: NameIndex, token: str) -> list[AgentLine]:
 
 
 def longest_at_word_start(index: NameIndex, token: str) -> list[AgentLine]:
-    """Protego: `Fern` fits `FernBot` but `Bot` does not. `*` competes as a name of one letter."""
+    """For Protego, the longest name that is found at the start of a word in `token` wins.
+
+    So the name `Fern` matches `FernBot`, but `Bot` does not. `*` counts as a name of length 1.
+    """
     fitting = [name for name in index if name == STAR or _starts_a_word(name, token)]
     best = max(fitting, key=len, default=STAR)
     return [] if best == STAR else index[best]
@@ -168,7 +184,11 @@ def own_then_star(token: str) -> tuple[str, ...]:
 
 
 def yandex_family(token: str) -> tuple[str, ...]:
-    """Yandex's crawlers fall back to `Yandex`; the YandexAdditional pair reads its own group."""
+    """The tokens that a crawler looks for in Yandex's dialect.
+
+    Yandex's crawlers fall back to `Yandex` and then to `*`. The two YandexAdditional crawlers read
+    only their own group.
+    """
     if token.lower().startswith("yandexadditional"):
         return (token,)
     return (token, "Yandex", STAR) if token.lower().startswith("yandex") else (token, STAR)

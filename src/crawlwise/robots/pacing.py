@@ -1,4 +1,4 @@
-"""Crawl-delay, Request-rate and Visit-time: their values, and whose they are."""
+"""Parses Crawl-delay, Request-rate and Visit-time, and finds which crawlers they apply to."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ from crawlwise.robots.names import AgentLine, groups_of
 from crawlwise.robots.records import Key, Record
 
 Scope = Callable[[Sequence[AgentLine], Key], list[Record]]
+"""Takes a crawler's User-agent lines and a key. Returns that key's lines that apply to it."""
 
 PER_CRAWLER = frozenset(
     {Key.CRAWL_DELAY, Key.REQUEST_RATE, Key.VISIT_TIME, Key.CONTENT_SIGNAL, Key.CONTENT_USAGE}
 )
-"""Fields that speak to the names above them, though they are not rules."""
+"""Fields that are not rules, but still apply only to the User-agent lines above them."""
 
 _SECONDS = re.compile(
     r"\+?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s*(?:s|secs?|seconds?)?", re.I | re.A
@@ -34,7 +35,7 @@ class AskedDelay(NamedTuple):
 
 
 class VisitTime(NamedTuple):
-    """A window of the day in UTC, as `HH:MM`."""
+    """A period of the day in UTC. The start and the end are written as `HH:MM`."""
 
     start: str
     end: str
@@ -51,7 +52,7 @@ class RequestRate(NamedTuple):
 
 
 def as_meant(value: str) -> float | None:
-    """Takes `1,5` and `10s` too."""
+    """Parse a delay as its author meant it. This also accepts forms such as `1,5` and `10s`."""
     match = _SECONDS.fullmatch(value)
     return decimal(match[1].replace(",", ".")) if match else None
 
@@ -69,7 +70,7 @@ def whole_number(value: str) -> float | None:
 
 
 def plain(seconds: float) -> str:
-    """The spelling that most readers take."""
+    """`seconds` written in the form that most readers accept: no exponent, and no final `.0`."""
     return f"{Decimal(repr(seconds)):f}".removesuffix(".0")
 
 
@@ -93,7 +94,7 @@ def visit_time(value: str) -> VisitTime | None:
 
 
 def request_rate(value: str) -> RequestRate | None:
-    """`1/5`, `10/1m` or `100/1h 0600-0845`."""
+    """Parse a value such as `1/5`, `10/1m` or `100/1h 0600-0845`. None if it is not valid."""
     match = _RATE.fullmatch(" ".join(value.split()))
     if match is None or not (match[2] or match[3]):
         return None
@@ -108,7 +109,7 @@ def whole_group(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
 
 
 def below_the_name(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
-    """The lines of the group that come after the crawler's name."""
+    """The lines with this `key` that come after the crawler's User-agent line in its groups."""
     first = {group: agent.line for agent, group in reversed(agent_lines)}
     return sorted(
         record
@@ -119,10 +120,11 @@ def below_the_name(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
 
 
 def own_paragraph(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
-    """The lines under the run of names that has the crawler's, as the site's author sees it.
+    """The lines with this `key` that the site's author meant for the crawler.
 
-    RFC 9309 makes one group of `User-agent: a`, `Crawl-delay: 5`, `User-agent: b`, but says
-    nothing of Crawl-delay, and nobody who writes this means 5 for b.
+    These are the lines under the block of User-agent lines that names the crawler, up to the next
+    User-agent line. RFC 9309 makes one group of `User-agent: a`, `Crawl-delay: 5`, `User-agent: b`.
+    But it says nothing about Crawl-delay, and nobody who writes this means a delay of 5 for b.
     """
     paragraphs = {_paragraph(agent.line, group): None for agent, group in agent_lines}
     return [
@@ -134,7 +136,11 @@ def own_paragraph(agent_lines: Sequence[AgentLine], key: Key) -> list[Record]:
 
 
 def _paragraph(line: int, group: Group) -> tuple[Group, int, int]:
-    """The group, and the span of its `others` from the first setting after `line` to a name."""
+    """The group, and the start and end of the slice of `group.others` that belongs to `line`.
+
+    The slice starts at the first `PER_CRAWLER` field after `line`. It ends at the next User-agent
+    line, or at the end of the group.
+    """
     agents, others = group.agents, group.others
     later = range(bisect_left(others, (line,)), len(others))
     start = next((at for at in later if others[at].key in PER_CRAWLER), len(others))

@@ -1,4 +1,4 @@
-"""Which of many strings a text starts with, by bisection."""
+"""Finds which of many strings a text starts with, by binary search."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from itertools import count
 
 
 class PrefixIndex:
-    """Building one costs a sort; the links between prefixes are found as they are needed.
+    """A sorted list of prefixes that can be used as a tree.
 
-    A node is the last position of a prefix in the sorted list. Node 0 is the root, before all.
+    A node is a number: the position of a prefix in the sorted list `keys`, or its last position if
+    it is there more than once. Node 0 is the root, and comes before all the prefixes.
+
+    Building the index costs only a sort. The parent of a node is found when it is first needed.
     """
 
     __slots__ = ("_nodes", "_order", "_parents", "_sizes", "keys")
@@ -23,7 +26,7 @@ class PrefixIndex:
         self._parents: dict[int, int] = {}
 
     def node(self, text: str) -> int:
-        """The longest prefix of `text`."""
+        """The node of the longest prefix that `text` starts with, or the root if there is none."""
         keys = self.keys
         node = bisect_right(keys, text) - 1
         while not text.startswith(keys[node]):
@@ -32,7 +35,7 @@ class PrefixIndex:
         return node
 
     def parent(self, node: int) -> int:
-        """The longest other prefix that the node's own starts with, or else the root."""
+        """The node of the longest shorter prefix that this one starts with, or else the root."""
         if node not in self._parents:
             text, nodes, parent = self.keys[node], self._nodes, 0
             for size in reversed(self._sizes[: bisect_left(self._sizes, len(text))]):
@@ -43,11 +46,11 @@ class PrefixIndex:
         return self._parents[node]
 
     def at(self, node: int) -> list[int]:
-        """The positions, in the list as given, that have the node's prefix."""
+        """The positions at which the node's prefix occurs in the original, unsorted list."""
         return self._order[bisect_left(self.keys, self.keys[node], 1) - 1 : node]
 
     def starting(self, text: str) -> list[int]:
-        """The positions, in order, of all the prefixes of `text`."""
+        """The positions in the original list of every prefix that `text` starts with, sorted."""
         positions: list[int] = []
         node = self.node(text)
         while node:

@@ -1,4 +1,4 @@
-"""Text to records: one for each line that a reader notices."""
+"""Turns text into records. There is one record for each line that a reader does not skip."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 
 class Key(StrEnum):
-    """A field's name in its usual spelling, or one of three kinds of line without a known field."""
+    """The kind of a line: a field's name in its usual spelling.
+
+    The last three members are for lines that have no known field.
+    """
 
     USER_AGENT = "User-agent"
     ALLOW = "Allow"
@@ -42,7 +45,7 @@ _USUAL_SPELLINGS = {
 
 
 class Record(NamedTuple):
-    """A line that a reader notices. `line` counts from 1."""
+    """A line that the reader does not skip. `line` counts from 1."""
 
     line: int
     key: Key
@@ -50,8 +53,11 @@ class Record(NamedTuple):
 
 
 BareRecord = tuple[int, Key, str]
-"""A `Record` as a plain tuple. Naming the fields of every line would make parsing a fifth slower,
-so the path from text to a matcher uses these, and all other code is given a `Record`."""
+"""A `Record` as a plain tuple.
+
+Making a named tuple for every line would slow parsing down by a fifth. So the code that goes from
+text to a matcher uses plain tuples, and all other code is given a `Record`.
+"""
 
 
 class Field(NamedTuple):
@@ -60,12 +66,12 @@ class Field(NamedTuple):
 
 
 class Syntax(NamedTuple):
-    """How one reader cuts text into lines, and lines into fields."""
+    """How one reader splits text into lines, and a line into a key and a value."""
 
     lines: Callable[[str], Iterable[tuple[int, str]]]
     field: Callable[[str], Field | None]
     blanks: str | None
-    """What is trimmed from a value; None for all that Unicode calls white space."""
+    """The characters to strip from both ends of a value. None means all Unicode white space."""
 
     def key_of(self, line: str) -> Key:
         field = self.field(line)
@@ -89,7 +95,7 @@ def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
             continue
         name, colon, value = line.partition(":")
         key = usual.get(name)
-        if key is not None and colon and "#" not in value:  # every reader takes such a line alike
+        if key is not None and colon and "#" not in value:  # All readers agree on such a line.
             records.append((number, key, value.strip(blanks)))
         elif line[0] == "#":
             continue
@@ -101,5 +107,5 @@ def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
 
 
 def with_field_names(records: Iterable[BareRecord]) -> list[Record]:
-    # This takes half as long as calling Record() for each.
+    # This takes half as long as calling Record() for each record.
     return list(map(tuple.__new__, repeat(Record), records))

@@ -24,7 +24,10 @@ def asked_delay(agent_lines: Sequence[AgentLine], dialect: Dialect) -> AskedDela
 
 
 class Rules:
-    """Made by `RobotsFile.rules_for` or `Crawler.read`. Safe to share between threads."""
+    """The rules for one crawler, made by `RobotsFile.rules_for` or `Crawler.read`.
+
+    It is safe to share between threads.
+    """
 
     def __init__(
         self,
@@ -38,21 +41,21 @@ class Rules:
         self.dialect = dialect
         self.matcher = matcher
         self.token = token
-        """The token of the crawler's chain that found a group; None if none did."""
+        """The first of the crawler's tokens that has a group, or None if none of them has one."""
         self.agent_lines = agent_lines
         self.overruled = overruled
-        """Why every URL gets one answer whatever the rules say: the status, size or delay."""
+        """Set when the file's status, size or delay decides the verdicts instead of its rules."""
         self._star = star
         self._plain_url = dialect.spelling.plain_url
 
     def allows(self, url: str) -> bool:
-        """Whether the crawler may fetch `url`, which may be a bare path."""
+        """Whether the crawler may fetch `url`, which can be a full URL or only a path."""
         plain = self._plain_url(url)
         rule = self.matcher.winner(plain[1] if plain else self.dialect.spelling.target(url))
         return rule is None or rule.allow
 
     def explain(self, url: str) -> Verdict:
-        """As `allows`, with the reason and the deciding line."""
+        """Like `allows`, but also gives the reason and the line that decided."""
         rule = self.matcher.winner(self.dialect.spelling.target(url))
         allowed = rule is None or rule.allow
         if rule and rule.line:
@@ -67,7 +70,7 @@ class Rules:
 
     @cached_property
     def group_lines(self) -> tuple[int, ...]:
-        """The User-agent lines that address the crawler."""
+        """The numbers of the User-agent lines that address the crawler."""
         return tuple(dict.fromkeys(agent.line for agent, _ in self.agent_lines))
 
     @cached_property
@@ -79,7 +82,10 @@ class Rules:
 
     @property
     def crawl_delay(self) -> float | None:
-        """Seconds as written: finite and not negative. `Crawler.delay` says what comes of it."""
+        """The seconds that the file asks for. The number is always finite and never negative.
+
+        `Crawler.delay` says how long a crawler really waits.
+        """
         delay = self.asked_delay
         return delay.seconds if delay else None
 
@@ -95,7 +101,7 @@ class Rules:
 
     @property
     def content_signals(self) -> dict[str, str]:
-        """Cloudflare's Content-Signal, such as `{"ai-train": "no"}`. In a conflict, no wins."""
+        """Cloudflare's Content-Signal, such as `{"ai-train": "no"}`. In a conflict, "no" wins."""
         signals: dict[str, str] = {}
         for item in ",".join(self._values(Key.CONTENT_SIGNAL)).lower().split(","):
             name, equals, choice = map(str.strip, item.partition("="))
@@ -105,7 +111,7 @@ class Rules:
 
     @property
     def content_usage(self) -> tuple[str, ...]:
-        """The Content-Usage lines as written; their vocabulary is still a draft."""
+        """The Content-Usage values as written. Their vocabulary is still a draft."""
         return tuple(self._values(Key.CONTENT_USAGE))
 
     def _values(self, key: Key) -> list[str]:

@@ -1,7 +1,10 @@
-"""Percent-encoding: how a reader spells a URL and a rule before it compares them.
+"""How each reader normalises percent-encoding before it compares a URL with a rule.
 
-After spelling, a `*` in a pattern is always a wildcard and a final `$` always an anchor. A reader
-without wildcards gets both percent-encoded, in URLs too.
+One path can be written in several ways, such as `/~a` and `/%7Ea`. To "spell" a URL or a rule is to
+convert it to the form that one reader compares.
+
+In a pattern that has been spelled, `*` is always a wildcard and a final `$` always means the end of
+the URL. For a reader without wildcards, both characters are percent-encoded, in rules and in URLs.
 """
 
 from __future__ import annotations
@@ -31,12 +34,12 @@ def path_of(url: str) -> str:
 
 
 def on_the_wire(text: str) -> str:
-    """With spaces and all that is not ASCII encoded, as any client sends it."""
+    """`text` with spaces and non-ASCII characters percent-encoded, as any client would send it."""
     return quote(as_bytes(text), safe=string.punctuation)
 
 
 def needless_escapes_decoded(text: str) -> str:
-    """`%7E` as `~`, and so for each character that never needs an escape (RFC 3986, 2.3)."""
+    """Decode the escapes of characters that never need one, such as `%7E` (RFC 3986, 2.3)."""
 
     def decoded(match: re.Match[str]) -> str:
         char = chr(int(match[1], 16))
@@ -47,16 +50,18 @@ def needless_escapes_decoded(text: str) -> str:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Spelling:
+    """The functions with which one reader spells URLs and rules."""
+
     target: Speller
-    """From a URL to the text that rules are matched against."""
+    """Turns a URL into the text that rules are matched against."""
     literal: Speller
-    """Spells a stretch of a rule that holds no wildcard."""
+    """Spells a part of a rule that has no wildcard in it."""
     readings: Callable[[str], Sequence[str]]
-    """What a rule's value is taken to say; sometimes more than one thing."""
+    """Returns the ways in which the reader understands a rule's value. There can be several."""
     plain_url: Callable[[str], re.Match[str] | None]
-    """Matches a URL whose path, group 1, is its own target."""
+    """A shortcut: it matches a URL that needs no spelling. Group 1 is then the URL's target."""
     plain_pattern: Callable[[str], re.Match[str] | None]
-    """Matches a value that is its own, only pattern."""
+    """A shortcut: it matches a rule's value that needs no spelling and has no other reading."""
 
 
 def _spelling(
@@ -66,7 +71,7 @@ def _spelling(
     target: Speller | None = None,
     readings: Callable[[str], Sequence[str]] = lambda value: (value,),
 ) -> Spelling:
-    """`plain` lists the punctuation that this spelling leaves alone."""
+    """Build a `Spelling`. `plain` lists the punctuation that it leaves unchanged."""
     chars = "A-Za-z0-9._~/\\-" + re.escape(plain)
     no_query = chars.replace("\\?", "")
     query = rf"(?:\?[{chars.replace('/', '')}*]*)?" if "?" in plain else ""
@@ -80,7 +85,11 @@ def _spelling(
 
 
 def _normaliser(decoded: frozenset[str], encoded: frozenset[str] = frozenset("*$")) -> Speller:
-    """Decodes the escapes of `decoded`; encodes `encoded`, spaces and all that is not ASCII."""
+    """A function that normalises percent-encoding.
+
+    It decodes the escapes of the characters in `decoded`. It encodes the characters in `encoded`,
+    spaces, and non-ASCII characters.
+    """
     kept = re.escape("".join(sorted(_GRAPHIC - encoded - {"%"})))
     odd = re.compile(f"%[0-9A-Fa-f]{{2}}|[^%{kept}]+")
 
@@ -95,7 +104,11 @@ def _normaliser(decoded: frozenset[str], encoded: frozenset[str] = frozenset("*$
 
 
 def _rfc_readings(value: str) -> Sequence[str]:
-    """In a query, `/` and `%2F` are one (RFC 9309, figure 4). Bytes not UTF-8 are Windows-1252."""
+    """The value, and the other forms of it that also match.
+
+    In a query, `/` and `%2F` are equal (RFC 9309, figure 4). A value that is not valid UTF-8 is
+    also read as Windows-1252.
+    """
     readings = [value]
     if not value.isascii() and any("\udc80" <= char <= "\udcff" for char in value):
         readings.append(as_bytes(value).decode("cp1252", "replace"))
@@ -115,7 +128,7 @@ def _google_target(url: str) -> str:
 
 
 def _google_literal(text: str) -> str:
-    """Encodes what is not ASCII and capitalises escapes, but decodes nothing."""
+    """Encode non-ASCII characters and put escapes in upper case. Nothing is decoded."""
     text = re.sub("%[0-9A-Fa-f]{2}", lambda match: match[0].upper(), text)
     return re.sub("[^\0-\x7f]+", lambda match: on_the_wire(match[0]), text)
 
@@ -140,21 +153,27 @@ def _protego_target(url: str) -> str:
 
 
 def _protego_readings(value: str) -> Sequence[str]:
-    """A `$` is tried as a dollar sign too, and a full URL is taken for a path."""
+    """If a value ends in `$`, Protego also tries `$` as an ordinary character.
+
+    It treats a full URL as a path, by putting `/` before it.
+    """
     if value.startswith(("http://", "https://")):
         value = f"/{value}"
     return (value.replace("$", "%24"), value) if value.endswith("$") else (value,)
 
 
 def _unparsed(parts: ParseResult) -> str:
-    """As Python 3.11 joins them. Later ones put `//` before a path that starts with `//`."""
+    """Join the parts of a URL as Python 3.11 does.
+
+    Later versions put another `//` before a path that starts with `//`.
+    """
     if parts.scheme or parts.netloc:
         return urlunparse(parts)
     return urlunparse(parts._replace(path=f"x{parts.path}"))[1:]
 
 
 def _urllib_literal(text: str) -> str:
-    """Passing through urlparse drops a trailing `?`, among other things."""
+    """urllib passes a rule through `urlparse`, which drops a final `?`, among other changes."""
     text = unquote(text)
     with suppress(ValueError):
         text = _unparsed(urlparse(text))
@@ -172,7 +191,7 @@ def _urllib_target(url: str) -> str:
 _wget_literal = _normaliser(_GRAPHIC - set("/%#"), frozenset("*$?"))
 _PLAIN = "?=&;+,:@!'()"
 
-# Escapes of the characters that delimit a URL's parts stay distinct from those characters.
+# Characters that separate the parts of a URL are not decoded, so `%3F` stays different from `?`.
 RFC = _spelling(_normaliser(_GRAPHIC - set("/?&=;+%#")), _PLAIN, readings=_rfc_readings)
 UNRESERVED_ONLY = _spelling(_normaliser(frozenset(_UNRESERVED)), _PLAIN)
 ALL_BUT_SLASH = _spelling(_normaliser(_GRAPHIC - set("/%#")), _PLAIN)
@@ -182,7 +201,8 @@ GOOGLE_ON_THE_WIRE = _spelling(
 )
 PROTEGO = _spelling(_protego_literal, "=", target=_protego_target, readings=_protego_readings)
 URLLIB = _spelling(_urllib_literal, "", target=_urllib_target)
-# Wget matches the path alone, needs no slash at the start of a rule, and ends one at a NUL.
+# Wget matches only the path, without the query. A rule does not have to start with a slash, and it
+# ends at the first NUL.
 WGET = _spelling(
     _wget_literal,
     "=&,:@!'()+",

@@ -1,8 +1,9 @@
-"""The first stages of reading a file: bytes to text, records, groups and an index of names.
+"""The first stages of reading a file: from bytes to text, records, groups and an index of names.
 
-Each stage has its own cache, whose key is the stage's input and the choices that a dialect makes
-there. When two dialects get an equal result they share one object, so the later stages run once
-for both. That is why reading a file for the whole catalogue costs little more than for one crawler.
+Each stage has its own cache. The key is the stage's input, plus the dialect's choices that affect
+that stage. When two dialects get an equal result they share one object, so the later stages run
+once for both. That is why reading a file for the whole catalogue costs little more than reading it
+for one crawler.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ T = TypeVar("T")
 
 
 class Shared(Generic[T]):
-    """The result of a stage. As a key for the next stage, it is compared by identity."""
+    """The result of a stage, wrapped so that the next stage's cache can compare it by identity."""
 
     __slots__ = ("value",)
 
@@ -36,6 +37,8 @@ Groups = Shared[list[Group]]
 
 
 class Stages:
+    """Runs the stages for one file, and caches their results."""
+
     __slots__ = ("_data", "_groups", "_named", "_names", "_records", "_texts")
 
     def __init__(self, data: bytes) -> None:
@@ -77,7 +80,7 @@ class Stages:
             found = read_groups(
                 records.value, dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups
             )
-            groups = self._groups[key] = _shared(found, self._groups, _are_alike)
+            groups = self._groups[key] = _shared(found, self._groups, _have_same_lines)
         return groups
 
     def names(self, dialect: Dialect) -> NameIndex:
@@ -90,14 +93,14 @@ class Stages:
 
 
 def _shared(value: T, cache: dict[K, Shared[T]], are_equal: Callable[[T, T], bool]) -> Shared[T]:
-    """The result in `cache` that equals `value`, or else a new one."""
+    """The cached result that equals `value`, or a new `Shared` if there is none."""
     if cache:
-        # The copy is made in one step, so another thread may add to the cache meanwhile.
+        # set() copies the values in one step, so it is safe if another thread adds to the cache.
         for known in set(cache.values()):
             if are_equal(known.value, value):
                 return known
     return Shared(value)
 
 
-def _are_alike(these: list[Group], those: list[Group]) -> bool:
+def _have_same_lines(these: list[Group], those: list[Group]) -> bool:
     return len(these) == len(those) and all(map(Group.has_same_lines, these, those))

@@ -14,15 +14,19 @@ class Outcome(StrEnum):
     OPEN = "open"
     CLOSED = "closed"
     LATER = "later"
-    """Closed for now: the crawler will ask again."""
+    """Everything is blocked for now, and the crawler will request robots.txt again."""
 
 
 StatusPolicy = Mapping[str, Outcome]
-"""By exact status ("403"), by class ("4xx") or "unreachable". "3xx" is a redirect not followed."""
+"""The outcome for each status.
+
+A key is an exact status ("403"), a class ("4xx") or "unreachable". "3xx" means a redirect that was
+not followed.
+"""
 
 
 def status_key(policy: Mapping[str, object], status: int) -> str | None:
-    """The entry of `policy` that covers `status`."""
+    """The key in `policy` that applies to `status`. An exact status wins over its class."""
     keys = (str(status), f"{status // 100}xx") if 200 <= status < 600 else ("unreachable",)
     return next((key for key in keys if key in policy), None)
 
@@ -32,6 +36,9 @@ def outcome(policy: StatusPolicy, status: int) -> Outcome:
 
 
 def status_policy(parent: StatusPolicy, changes: Mapping[str, str]) -> StatusPolicy:
-    """`parent` with `changes`. Restating a class drops the parent's exceptions within it."""
+    """`parent` with `changes` applied.
+
+    A change to a class, such as "4xx", also removes the parent's exact statuses in that class.
+    """
     kept = {key: value for key, value in parent.items() if f"{key[0]}xx" not in changes}
     return {**kept, **{key: Outcome(value) for key, value in changes.items()}}

@@ -1,4 +1,4 @@
-"""What each reader takes for a line and for a field: its leniency, and its faults."""
+"""How each reader splits text into lines and fields, with the typos it accepts and its bugs."""
 
 from __future__ import annotations
 
@@ -47,7 +47,10 @@ def _standard_lines(text: str) -> Lines:
 
 
 def _also_broken_at(breaks: str) -> Callable[[str], Lines]:
-    """Lines for a reader that also breaks at `breaks`. The parts keep their line's number."""
+    """A function that splits text at the usual line ends, and also at each character in `breaks`.
+
+    All the parts of a line keep the number of that line.
+    """
     pattern = re.compile(f"[{breaks}]")
 
     def lines(text: str) -> Lines:
@@ -63,7 +66,7 @@ _java_lines = _also_broken_at("\x85\u2028\u2029")
 
 
 def _google_lines(text: str) -> Lines:
-    """Lines are C strings in a buffer of fixed size."""
+    """Google cuts a line at a NUL or at a size limit, because it is a C string in a buffer."""
     for number, line in _standard_lines(text):
         if len(line) > _GOOGLE_LINE_BYTES // 4:
             line = raw(as_bytes(line)[:_GOOGLE_LINE_BYTES])
@@ -71,19 +74,19 @@ def _google_lines(text: str) -> Lines:
 
 
 def _commons_lines(text: str) -> Lines:
-    """Tags are stripped from a file that looks like a page."""
+    """crawler-commons removes HTML tags if the file looks like a web page."""
     if "<" not in text or not re.search(r"(?i)<(?:html|head|body)\s*>", text):
         return _java_lines(text)
     return ((number, _without_tags(line)) for number, line in _java_lines(text))
 
 
 def _without_tags(line: str) -> str:
-    end = line.rfind(">") + 1  # searching past the last ">" would take quadratic time
+    end = line.rfind(">") + 1  # Searching after the last ">" would take quadratic time.
     return re.sub("<[^>]+>", "", line[:end]) + line[end:]
 
 
 def _wget_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Only LF ends a line, so a file with CR alone is one long line."""
+    """For Wget only LF ends a line, so a file that uses only CR is one long line."""
     number = 1
     for line in text.split("\n"):
         line = line.removesuffix("\r")
@@ -102,7 +105,7 @@ def _strict(blanks: str | None) -> Callable[[str], Field | None]:
 
 
 def _google_field(line: str) -> Field | None:
-    """Two words need no colon, and a key need only start with a known one."""
+    """Google accepts two words without a colon, and any key that starts with a known key."""
     line = line.partition("#")[0].strip(_ASCII_BLANKS)
     name, colon, value = line.partition(":")
     if not colon:
@@ -117,7 +120,7 @@ def _google_field(line: str) -> Field | None:
 
 
 def _protego_field(line: str) -> Field | None:
-    """A known key may be followed by blanks in place of a colon."""
+    """Protego accepts white space instead of a colon after a known key."""
     line = line.partition("#")[0].strip()
     name, colon, value = line.partition(":")
     name = name.strip().lower()
@@ -141,7 +144,7 @@ def _commons_field(line: str) -> Field | None:
 
 
 def _wget_field(line: str) -> Field | None:
-    """A `#` starts a comment only after a blank."""
+    """For Wget, `#` starts a comment only at the start of a line or after white space."""
     line = re.split(r"(?:^|\s)#", line, maxsplit=1, flags=re.ASCII)[0]
     name, colon, value = line.partition(":")
     if not colon:

@@ -11,12 +11,12 @@ class Rule(NamedTuple):
     """An Allow or Disallow line, as one dialect understands it."""
 
     line: int
-    """Counted from 1. Rules that a reader adds by itself have 0, and never appear in a verdict."""
+    """Counted from 1. A rule that the reader adds itself has 0, and is never in a verdict."""
     allow: bool
     value: str
     """The path as written."""
     pattern: str
-    """The path as matched: in the dialect's spelling, where `*` and a final `$` are special."""
+    """The path in the dialect's spelling, used for matching. `*` and a final `$` are special."""
 
     @property
     def text(self) -> str:
@@ -40,11 +40,11 @@ REASON_WORDS = {
     Reason.NO_RULE: "no rule matches",
     Reason.NO_GROUP: "no group addresses it",
     Reason.ROBOTS_TXT: "robots.txt itself is always allowed",
-    Reason.STATUS_OPEN: "robots.txt could not be had, which it takes as no rules",
-    Reason.STATUS_CLOSED: "robots.txt was refused, which it takes as a ban",
-    Reason.TRY_LATER: "robots.txt could not be had, so it stays away for now",
-    Reason.TOO_LARGE: "the file is past its size limit, so it reads none of it",
-    Reason.DELAY_TOO_LONG: "the Crawl-delay is past its limit, which it takes as a ban",
+    Reason.STATUS_OPEN: "robots.txt could not be fetched, so it assumes there are no rules",
+    Reason.STATUS_CLOSED: "robots.txt was refused, which it treats as a ban",
+    Reason.TRY_LATER: "robots.txt could not be fetched, so it does not crawl for now",
+    Reason.TOO_LARGE: "the file is over its size limit, so it ignores the whole file",
+    Reason.DELAY_TOO_LONG: "the Crawl-delay is over its limit, which it treats as a ban",
 }
 
 
@@ -56,7 +56,7 @@ class Verdict:
     reason: Reason
     dialect: str
     rule: Rule | None = None
-    """The deciding line."""
+    """The rule that decided, if a line of the file did."""
 
     def __bool__(self) -> bool:
         return self.allowed

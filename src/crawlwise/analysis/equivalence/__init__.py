@@ -1,1 +1,1 @@
-"""Reasoning over all URLs: whether two sets of rules can ever give different verdicts."""
+"""Finds out whether two sets of rules give different verdicts for any URL at all."""

@@ -1,7 +1,8 @@
-"""Where two sets of rules disagree, over all URLs.
+"""Finds URLs on which two sets of rules disagree, or proves that there are none.
 
-If some URL is judged differently, one rule (or the default) wins it on each side, with opposite
-verdicts. So it is enough to judge the most general paths that each such pair of rules shares.
+If two sides judge a URL differently, then on each side one rule (or the default) wins for that URL,
+and those two rules have opposite verdicts. So it is enough to take each such pair of rules, and to
+judge the most general paths that both match. `overlaps.py` explains what those paths are.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from crawlwise.robots.rules import Rules
 from crawlwise.robots.verdict import Rule, Verdict
 
 BUDGET = 400_000
-"""Steps for one comparison: a second or two."""
+"""The number of steps that one comparison may take. They take a second or two."""
 
 
 class Result(StrEnum):
@@ -34,7 +35,7 @@ class Result(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Witness:
-    """A URL that the two sides judge differently, confirmed by their own matchers."""
+    """A URL that the two sides judge differently. Their real matchers have confirmed this."""
 
     url: str
     before: Verdict
@@ -45,7 +46,10 @@ class Witness:
 class Comparison:
     witnesses: tuple[Witness, ...] = ()
     complete: bool = True
-    """False if there may be changes beyond `witnesses`: the budget or the limit was reached."""
+    """False if there may be more changes than `witnesses` shows.
+
+    This happens when the budget or the limit is reached, or when an example cannot be confirmed.
+    """
 
     @property
     def result(self) -> Result:
@@ -62,15 +66,19 @@ def compare(
     budget: Budget | None = None,
     referee: Rules | None = None,
 ) -> Comparison:
-    """One witness for each rule that makes a difference, up to `limit` in each direction.
+    """Find one example URL for each rule that makes a difference.
 
-    Within one dialect, "equivalent" covers every URL. Across spellings it covers URLs that are
-    spelt canonically or as either file spells them.
+    It finds up to `limit` URLs that become allowed, and up to `limit` that become blocked.
 
-    With a `referee`, only URLs on which it agrees with `before` count: those that got worse.
+    If both sides have the same dialect, "equivalent" is true of every URL. If their dialects spell
+    percent-escapes differently, it covers the URLs that are spelled in the canonical way or as one
+    of the files spells them.
+
+    With a `referee`, a URL counts only if the referee agrees with `before` on it. These are the
+    URLs that the change made worse.
     """
     same_spelling = before.dialect.spelling is after.dialect.spelling
-    alike = _essence(before.matcher) == _essence(after.matcher)
+    alike = _behaviour(before.matcher) == _behaviour(after.matcher)
     if alike and (same_spelling or _is_plain(before, after)):
         return Comparison()
     own_spelling = same_spelling and (referee or before).dialect.spelling is before.dialect.spelling
@@ -84,12 +92,13 @@ def compare(
     return Comparison(tuple(search.found.values()), search.complete)
 
 
-def _essence(matcher: Matcher) -> tuple[bool, list[tuple[bool, str]]]:
+def _behaviour(matcher: Matcher) -> tuple[bool, list[tuple[bool, str]]]:
+    """The parts of a matcher that decide its verdicts. Line numbers are left out."""
     return matcher.backtracks, [(rule.allow, rule.pattern) for rule in matcher.rules]
 
 
 def _is_plain(*sides: Rules) -> bool:
-    """Whether no rule has a character that either dialect would respell."""
+    """Whether both dialects leave the spelling of every rule unchanged."""
     rules = [rule for rule in sides[0].matcher.rules if rule.line]
     return all(side.dialect.spelling.plain_pattern(rule.value) for side in sides for rule in rules)
 
@@ -118,7 +127,10 @@ class _Search:
                 room[right.rule.allow] -= 1
 
     def _cause(self, left: Entry, right: Entry) -> Hashable:
-        """The edit that a pair shows: a rule that only one side has, or else the pair itself."""
+        """A key for the edit that makes this pair disagree, so that each edit gets one example.
+
+        The edit is a rule that only one side has. If both sides have both rules, it is the pair.
+        """
         if right.key not in self.old.ranks:
             return "new", right.rule.line, right.rule.allow
         if left.key not in self.new.ranks:
@@ -126,7 +138,10 @@ class _Search:
         return left.rule.line, right.rule.line
 
     def _witness(self, left: Entry, right: Entry) -> Witness | None:
-        """A URL that these two rules win. One that others win is found with those others."""
+        """A URL for which `left` wins on the old side and `right` wins on the new side.
+
+        If other rules win for a URL, it is found when the search reaches their pair.
+        """
         for side, entry in ((self.old, left), (self.new, right)):
             if side.hides(entry):
                 return None
@@ -142,10 +157,14 @@ class _Search:
                 own = self._is_won_by(winners, left, right)
                 if own and (witness := self._confirmed(path, winners)):
                     return witness
-            paths += self._past_stiff_rules(path, winners, (left, right))
+            paths += self._paths_missed_by_winners(path, winners, (left, right))
         return None
 
     def _shared_paths(self, left: Entry, right: Entry) -> Iterator[str]:
+        """The most general paths that both entries match.
+
+        With a referee, only the paths on which it agrees with `left` are returned.
+        """
         paths = overlaps(left.shape, right.shape, self.budget)
         if self.referee is None:
             yield from paths
@@ -167,17 +186,25 @@ class _Search:
         own = winners[0].line == left.rule.line and winners[1].line == right.rule.line
         return own or not self.old.own_spelling
 
-    def _past_stiff_rules(
+    def _paths_missed_by_winners(
         self, path: str, winners: tuple[Rule, Rule], pair: tuple[Entry, Entry]
     ) -> list[Iterator[str]]:
-        """A third rule that does not backtrack misses some instances of a path that it matches."""
+        """More specific forms of `path`, for which `pair` might still win.
+
+        A third rule may win for `path` itself. But if that rule cannot backtrack, it misses some of
+        the real paths that `path` stands for.
+        """
         ways = self.old.paths_missed_by(winners[0], pair[0]) or self.new.paths_missed_by(
             winners[1], pair[1]
         )
         return [overlaps(path.replace(GAP, "*"), way, self.budget) for way in ways]
 
     def _confirmed(self, path: str, winners: tuple[Rule, Rule]) -> Witness | None:
-        """The most natural instance of `path` that differs, by the same lines if possible."""
+        """Turn `path` into a natural-looking URL that the real matchers judge differently.
+
+        A URL that is decided by the lines of `winners` is preferred. If no URL is confirmed, the
+        search is marked as incomplete.
+        """
         spelling = self.old.rules.dialect.spelling if self.old.own_spelling else None
         second_best = None
         for url in examples(path, spelling):

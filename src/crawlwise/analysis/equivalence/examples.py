@@ -1,4 +1,4 @@
-"""From a most general path to URLs that look like real ones."""
+"""Fills the gaps in a most general path, to make example URLs that look like real ones."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _NEEDLESS_ESCAPE = re.compile(r"%(?:2[1246-9A-C]|3[ABDF]|40)")
 
 
 def examples(path: str, spelling: Spelling | None) -> Iterator[str]:
-    """Instances of `path`, the most natural first. With a `spelling`, needless escapes go."""
+    """URLs made by filling the gaps in `path`, with the most natural first.
+
+    With a `spelling`, escapes of punctuation are decoded if that makes no difference to the reader.
+    """
     pieces = path.split(GAP)
     natural = (_filled(pieces, open_end=True), _filled(pieces, open_end=False))
     for text in dict.fromkeys((*natural, *(filler.join(pieces) for filler in _PLAIN_FILLERS))):

@@ -1,4 +1,4 @@
-"""An order of rules in which the first match is also the longest."""
+"""Orders rules so that "the first match wins" gives the same verdicts as "the longest wins"."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _MOST_CONFLICTS = 1_000_000
 
 
 def conflicts(rules: Sequence[Rule]) -> list[tuple[int, int]] | None:
-    """Pairs of an Allow and a Disallow that may match one path, by index. None if too many."""
+    """Pairs of an Allow and a Disallow that might match the same path, as indexes into `rules`.
+
+    Returns None if there are too many pairs.
+    """
     sides = {
         allow: [i for i, rule in enumerate(rules) if rule.allow == allow] for allow in (True, False)
     }
@@ -28,7 +31,11 @@ def conflicts(rules: Sequence[Rule]) -> list[tuple[int, int]] | None:
 
 
 def portable_order(rules: Sequence[Rule]) -> list[int]:
-    """Indexes in the new order. A rule moves only to get ahead of one that it must beat."""
+    """The indexes of `rules` in the new order.
+
+    A rule moves only if it has to get ahead of a rule that it must beat. If there are too many
+    conflicts to list, all the rules are sorted with the longest first.
+    """
     strength = [longest(rule) for rule in rules]
     pairs = conflicts(rules)
     if pairs is None:

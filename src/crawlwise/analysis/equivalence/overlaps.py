@@ -1,8 +1,11 @@
-"""The most general paths that two patterns both match.
+"""Finds the most general paths that two patterns both match.
 
-Such a path has `GAP` wherever both patterns have a wildcard. No rule holds that character, so a
-third rule that matches the path covers each gap with a wildcard of its own, and matches whatever
-fills it. Judging these few paths therefore judges all that the two patterns share.
+A "most general path" stands for many real paths. It has the character `GAP` wherever both patterns
+have a wildcard, and any text can fill that gap. For example, `/a*c$` and `/ab` share `/ab·c`.
+
+No rule contains `GAP`. So if a third rule matches such a path, it must cover each gap with one of
+its own wildcards, and then it also matches whatever fills the gap. That is why judging these few
+paths is enough to judge every path that the two patterns share.
 """
 
 from __future__ import annotations
@@ -14,16 +17,19 @@ from dataclasses import dataclass
 from crawlwise.robots.matcher import Glob
 
 GAP = "·"
-"""Patterns are ASCII once spelt."""
+"""Stands for any text. No pattern can contain it, because patterns are ASCII after spelling."""
 
 
 class BudgetSpentError(Exception):
-    """The search was cut short, so nothing is proved."""
+    """The search ran out of steps, so nothing is proved."""
 
 
 @dataclass(slots=True)
 class Budget:
-    """Steps left. Work is counted, not timed, so an answer is the same on every machine."""
+    """The number of steps that a search has left.
+
+    Steps are counted instead of time, so that the answer is the same on every machine.
+    """
 
     steps: int
 
@@ -34,7 +40,11 @@ class Budget:
 
 
 def shapes(pattern: str) -> list[str]:
-    """`pattern` as wildcard strings that match a whole path and start, as paths do, with `/`."""
+    """The shapes that together match the same paths as `pattern`.
+
+    A "shape" is a string with `*` wildcards that must match a whole path. It starts with `/`, as
+    every path does. For example, the shape of `/a` is `/a*`, and the shape of `/a$` is `/a`.
+    """
     shape = pattern[:-1] if pattern.endswith("$") else f"{pattern}*"
     if "**" in shape:
         shape = re.sub(r"\*+", "*", shape)
@@ -50,7 +60,11 @@ def most_general(shape: str) -> str:
 
 
 def overlaps(left: str, right: str, budget: Budget) -> Iterator[str]:
-    """Every interleaving and overlap of two shapes' literal pieces, lazily, the plainest first."""
+    """Yield the most general paths that match both shapes, with the simplest first.
+
+    There is a path for each way in which the literal pieces of the two shapes can follow or overlap
+    each other.
+    """
     ends = sorted((left.rpartition("*")[2], right.rpartition("*")[2]), key=len)
     if not ends[1].endswith(ends[0]):
         return
@@ -68,7 +82,7 @@ def overlaps(left: str, right: str, budget: Budget) -> Iterator[str]:
             else:
                 stack += ((done + GAP, a, b[1:]), (done + GAP, a[1:], b))
         elif a[0] == "*" or b[0] == "*":
-            for state in _past_a_piece(done, *((a, b) if a[0] == "*" else (b, a))):
+            for state in _ways_to_match_piece(done, *((a, b) if a[0] == "*" else (b, a))):
                 budget.spend(cost - 1)
                 stack.append(state)
         else:
@@ -77,8 +91,11 @@ def overlaps(left: str, right: str, budget: Budget) -> Iterator[str]:
                 stack.append((done + a[:size], a[size:], b[size:]))
 
 
-def _past_a_piece(done: str, starred: str, literal: str) -> Iterator[tuple[str, str, str]]:
-    """The wildcard ends somewhere within the other shape's next piece, or takes all of it."""
+def _ways_to_match_piece(done: str, starred: str, literal: str) -> Iterator[tuple[str, str, str]]:
+    """The next states of the search when only one shape, `starred`, starts with a wildcard.
+
+    The wildcard either ends somewhere inside the first piece of `literal`, or covers all of it.
+    """
     piece = literal.partition("*")[0]
     following = starred[1:].partition("*")[0]
     at = piece.find(following[0]) if following else -1
@@ -89,10 +106,11 @@ def _past_a_piece(done: str, starred: str, literal: str) -> Iterator[tuple[str, 
     yield done + piece, starred, literal[len(piece) :]
 
 
-def escapes(pattern: str) -> list[str]:
-    """The shapes that an anchored pattern matches only if the matcher backtracks.
+def shapes_needing_backtracking(pattern: str) -> list[str]:
+    """The shapes that a pattern ending in `$` matches only if the matcher backtracks.
 
-    In them the last piece occurs once more before the end, apart from or overlapping itself.
+    In these shapes the pattern's last piece occurs twice: at the end, and once before it. The two
+    may overlap. For `/*.php$`, one such shape is `/*.php*.php`.
     """
     (*before, last), anchored = Glob.of(pattern)
     if not (before and anchored):

@@ -1,4 +1,4 @@
-"""Rules on which no verdict depends."""
+"""Finds rules that can be deleted without changing any verdict."""
 
 from __future__ import annotations
 
@@ -22,10 +22,12 @@ from crawlwise.robots.verdict import Rule
 
 
 def idle_rules(rules: list[Rule], budget: Budget) -> dict[Rule, Rule | None]:
-    """Rules that can all be deleted together, each with the rule that decides in its place.
+    """The rules that can all be deleted together, each with the rule that would decide instead.
 
-    `rules` has the strongest first. One is needed if it wins some path where the runner-up, or
-    the default, says the opposite. Rules that the budget does not reach count as needed.
+    That second rule is None if no rule would match. `rules` must have the strongest rule first.
+
+    A rule is needed if it wins for some path on which the next matching rule, or the default, has
+    the opposite verdict. If the budget runs out, the rules that were not checked count as needed.
     """
     search = _Search(rules, budget)
     with suppress(BudgetSpentError):
@@ -51,7 +53,8 @@ class _Search:
         beaten: dict[int, set[int]] = {}
         for pair in pairs:
             beaten.setdefault(min(pair), set()).add(max(pair))
-        # Those that never win go first, so that the rule which beats one is not idle for that.
+        # First remove the rules that never win. Otherwise a rule could look unnecessary only
+        # because such a rule would take its place.
         doubtful = []
         for rank, rule in enumerate(self._rules):
             tops = [self._top_two(most_general(shape)) for shape in shapes(rule.pattern)]
@@ -63,15 +66,16 @@ class _Search:
                 doubtful.append(rank)
         for rank in doubtful:
             contests = map(self._top_two, self._contested(rank, beaten.get(rank, set())))
-            if not any(top[0] == rank and self._changes(top) for top in contests):
+            if not any(top[0] == rank and self._winner_is_needed(top) for top in contests):
                 top = self._top_two(next(self._contested(rank, set())))
                 self.idle[rank] = next((other for other in top if other != rank), None)
 
-    def _changes(self, top: list[int]) -> bool:
+    def _winner_is_needed(self, top: list[int]) -> bool:
         without = self._rules[top[1]].allow if top[1:] else True
         return without != self._rules[top[0]].allow
 
     def _contested(self, rank: int, rivals: set[int]) -> Iterator[str]:
+        """The most general paths of a rule, and those that it shares with each rule in `rivals`."""
         for shape in shapes(self._rules[rank].pattern):
             yield most_general(shape)
             for rival in sorted(rivals):
@@ -79,6 +83,7 @@ class _Search:
                     yield from overlaps(shape, other, self._budget)
 
     def _top_two(self, path: str) -> list[int]:
+        """The ranks of the two strongest rules that match `path`. Idle rules are skipped."""
         candidates = self._index.starting(path)
         self._budget.spend(len(candidates))
         return list(islice((rank for rank in candidates if self._matches(rank, path)), 2))
