@@ -29,9 +29,9 @@ class CrawlerDiff:
     crawler: Crawler
     comparison: Comparison
     delays: tuple[Delay, Delay] | None
-    """Before and after, if its pace changes or may."""
+    """The delays before and after, if the crawler's pace changes or may change."""
     flips: tuple[Witness, ...] = ()
-    """Those of the site's own URLs that change."""
+    """The URLs, among those that the caller gave, whose verdict changes."""
 
     @property
     def result(self) -> Result:
@@ -57,7 +57,7 @@ class CrawlerDiff:
 
 @dataclass(frozen=True, slots=True)
 class FieldChange:
-    """A sitemap, a usage signal or the like that came or went. It changes no verdict."""
+    """A field such as a sitemap or a usage signal was added or removed. No verdict changes."""
 
     field: Key
     value: str
@@ -106,10 +106,11 @@ def diff(
     urls: Sequence[str] = (),
     limit: int = 10,
 ) -> Diff:
-    """Compare two files for `crawlers`: by default the catalogue, other tokens, and `UNNAMED`.
+    """Compare two files for each of `crawlers`.
 
-    Each crawler gets an example for each rule that makes a difference, up to `limit` in each
-    direction. Fetchers that do not read robots.txt never change.
+    The default is the whole catalogue, every other token that the files name, and `UNNAMED`. Each
+    crawler gets an example URL for each rule that makes a difference, up to `limit` in each
+    direction. Nothing ever changes for a fetcher that does not read robots.txt.
     """
     others = (each for each in named_in(old, new) if not catalogue.find(each.name))
     known: dict[object, tuple[Comparison, tuple[Witness, ...]]] = {}
@@ -135,7 +136,7 @@ def diff(
 
 
 def named_in(*files: RobotsFile) -> list[Crawler]:
-    """A crawler that follows RFC 9309 for each token that the files name."""
+    """For each token that the files name, a crawler with that token that follows RFC 9309."""
     found: dict[str, Crawler] = {}
     for robots in files:
         for name, agent_lines in robots.names().items():
@@ -151,7 +152,7 @@ def _reading(rules: Rules) -> object:
 
 
 def _pace(delay: Delay) -> object:
-    """Equal for two delays that the crawler treats alike."""
+    """A value that is equal for two delays if the crawler treats them in the same way."""
     if delay.status in (DelayStatus.NONE, DelayStatus.IGNORES):
         return None
     return delay.asked if delay.status is DelayStatus.UNKNOWN else delay.seconds or delay.status

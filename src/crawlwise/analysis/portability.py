@@ -1,7 +1,7 @@
-"""URLs that real readers judge otherwise than RFC 9309, each traced to its cause.
+"""Finds URLs on which real readers disagree with RFC 9309, and the cause of each disagreement.
 
-RFC 9309 is turned into a reader's dialect one choice at a time. A URL that the two judge
-differently must flip at some step, and that step is its cause.
+We turn the dialect of RFC 9309 into the reader's dialect, one choice at a time. If the two disagree
+on a URL, its verdict must change at some step, and that step is the cause.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
-from crawlwise.analysis.check.access import is_inert
+from crawlwise.analysis.check.access import has_unsupported_wildcard
 from crawlwise.analysis.diff import named_in
 from crawlwise.analysis.equivalence.compare import BUDGET, Witness, compare
 from crawlwise.analysis.equivalence.overlaps import Budget
@@ -31,7 +31,7 @@ from crawlwise.robots.verdict import Rule
 from crawlwise.text import grouped, listing, shorten
 
 MOST_TOKENS = 1000
-"""Tokens of the file that are tried, besides those of the catalogue."""
+"""How many of the file's tokens are tried, in addition to the catalogue's crawlers."""
 _UNNAMED = "ExampleBot"
 _TOKEN = re.compile(r"[\w.-]+").fullmatch
 
@@ -51,7 +51,7 @@ class Cause(StrEnum):
     QUERY = "query"
 
 
-# Each step is a cause, the topic of the fact that it rests on, and the choices that change.
+# Each step is a cause, the topic of the crawler fact behind it, and the choices that change.
 _STEPS = (
     (Cause.ALLOW, "allow", ("reads_allow",)),
     (Cause.WILDCARD, "wildcards", ("wildcards", "backtracks")),
@@ -65,7 +65,7 @@ _STEPS = (
     (Cause.REPEATED_GROUP, "repeats", ("merges",)),
     (Cause.ENCODING, "encoding", ("spelling",)),
 )
-# Parsers that anyone may run under any token.
+# These parsers are libraries, so anyone can run them with any token.
 _LIBRARIES = {
     "Googlebot": "Google's parser",
     "Python-urllib": "urllib.robotparser",
@@ -75,11 +75,11 @@ _LIBRARIES = {
 
 @dataclass(frozen=True, slots=True)
 class Departure:
-    """One reader that judges one URL otherwise than RFC 9309."""
+    """One reader disagrees with RFC 9309 about one URL."""
 
     crawler: Crawler
     token: str | None
-    """Set when it is the crawler's parser that departs, run under this other token."""
+    """Set if the reader is not the crawler itself, but its parser run with this other token."""
     topic: str
     witness: Witness
     """`before` is the verdict of RFC 9309, and `after` the reader's."""
@@ -101,17 +101,17 @@ def readers_named(departures: list[Departure]) -> str:
     return f"{listing(list(parsers))} (for the token {departures[0].token})"
 
 
-def plainest(departures: list[Departure]) -> list[Departure]:
-    """Those on the URL that trips the most catalogued crawlers."""
+def best_example(departures: list[Departure]) -> list[Departure]:
+    """The departures for the URL that affects the most crawlers. The shortest URL wins a tie."""
     alike = grouped(departures, lambda each: (each.witness.url, each.witness.after.allowed))
     shortest_first = sorted(alike.values(), key=lambda some: len(some[0].witness.url))
     return max(shortest_first, key=lambda some: len({e.crawler for e in some if e.token is None}))
 
 
-def told(alike: list[Departure]) -> str:
-    """Such as "Wget will fetch /a.pdf, which RFC 9309 blocks"."""
+def describe(alike: list[Departure]) -> str:
+    """The departures in words, such as "Wget will fetch /a.pdf, which RFC 9309 blocks"."""
     witness = alike[0].witness
-    does, standard = ("fetch", "blocks") if witness.after.allowed else ("stay out of", "allows")
+    does, standard = ("fetch", "blocks") if witness.after.allowed else ("not fetch", "allows")
     sure = any(each.crawler.fact(each.topic).grade is not Grade.ASSUMED for each in alike)
     return (
         f"{readers_named(alike)} {'will' if sure else 'may'} {does} {shorten(witness.url, 200)}, "
@@ -120,14 +120,15 @@ def told(alike: list[Departure]) -> str:
 
 
 def portability(robots: RobotsFile) -> Portability:
-    """Size limits and byte order marks are left out: see `notices`."""
+    """Find the departures, except for size limits and byte order marks, which `notices` covers."""
     tracer = _Tracer(robots)
     for crawler in catalogue.crawlers():
         if crawler.obeys != "no":
             tracer.trace(crawler, crawler.tokens, None)
     named = [each.name for each in named_in(robots) if _TOKEN(each.name)]
     tracer.result.complete &= len(named) <= MOST_TOKENS
-    # Some readers search all names for each token, so the more there are, the fewer are tried.
+    # Some readers search all the names for each token. To limit the time that this takes, we try
+    # fewer tokens when the file has very many names.
     for token in (*named[: MOST_TOKENS**2 // max(len(named), MOST_TOKENS)], _UNNAMED):
         for name in _LIBRARIES:
             tracer.trace(catalogue.crawler(name), (token, STAR), token)
@@ -184,19 +185,23 @@ class _Tracer:
         self.result.complete &= comparison.complete or bool(comparison.witnesses)
         for witness in comparison.witnesses:
             deciding = ((witness.before.rule, before), (witness.after.rule, after))
-            odd = any(rule and _is_far_fetched(rule, rules) for rule, rules in deciding)
-            if not (odd or witness.url.startswith("/robots.txt")):
+            unrealistic = any(
+                rule and _matches_no_real_url(rule, rules) for rule, rules in deciding
+            )
+            if not (unrealistic or witness.url.startswith("/robots.txt")):
                 yield witness
 
 
-def _is_far_fetched(rule: Rule, rules: Rules) -> bool:
-    """Whether the rule, as read, matches only URLs with a real asterisk or dollar sign."""
-    return is_inert(rule, rules) or (rule.value.endswith("$") and rule.pattern.endswith("%24"))
+def _matches_no_real_url(rule: Rule, rules: Rules) -> bool:
+    """Whether this reader matches the rule only to URLs that contain a literal `*` or `$`."""
+    return has_unsupported_wildcard(rule, rules) or (
+        rule.value.endswith("$") and rule.pattern.endswith("%24")
+    )
 
 
 def _refined(cause: Cause, found: Departure) -> Cause:
     if cause is Cause.REPEATED_GROUP and len({g for _, g in found.standard.agent_lines}) < 2:
-        return Cause.NAME  # the other group was another name's
+        return Cause.NAME  # The other group belongs to a different name.
     if cause is Cause.ENCODING and found.rules.dialect.spelling in (WGET, URLLIB):
         witness = found.witness
         values = [rule.value for rule in (witness.before.rule, witness.after.rule) if rule]

@@ -19,7 +19,7 @@ class Access(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Samples:
-    """One URL of each kind, where there is any. /robots.txt itself does not count as open."""
+    """One allowed and one blocked URL, if they exist. /robots.txt does not count as allowed."""
 
     allowed: str | None
     blocked: str | None
@@ -36,12 +36,16 @@ def samples(rules: Rules) -> Samples:
 
 
 def _sample(rules: Rules, allowed: bool) -> str | None:
-    """A rule that wins any path wins its own most general one, so trying those is a proof."""
+    """A URL with this verdict, or None if there is none.
+
+    A rule that wins for any path also wins for its own most general path. So it is enough to try
+    those paths.
+    """
     own = sorted(
         (
             r
             for r in rules.matcher.rules
-            if r.allow == allowed and r.line and not is_inert(r, rules)
+            if r.allow == allowed and r.line and not has_unsupported_wildcard(r, rules)
         ),
         key=lambda rule: (rule.line, len(rule.pattern)),
     )
@@ -56,6 +60,10 @@ def _sample(rules: Rules, allowed: bool) -> str | None:
     return None
 
 
-def is_inert(rule: Rule, rules: Rules) -> bool:
-    """Without wildcards, `/*.pdf` matches only URLs with a real asterisk, which no site has."""
+def has_unsupported_wildcard(rule: Rule, rules: Rules) -> bool:
+    """Whether the rule has a wildcard that this reader does not support.
+
+    For such a reader, `/*.pdf` matches only URLs with a literal asterisk, which real sites do not
+    have.
+    """
     return not rules.dialect.wildcards and ("*" in rule.value or rule.value.endswith("$"))

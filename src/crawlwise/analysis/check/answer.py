@@ -1,4 +1,4 @@
-"""One crawler's answer to `check`, with all that is needed to tell why."""
+"""One crawler's answer to `check`, with everything that is needed to explain it."""
 
 from __future__ import annotations
 
@@ -17,31 +17,31 @@ from crawlwise.text import shorten
 
 _QUIRKS = {
     ("wildcards", "no"): "it has no wildcards",
-    ("allow", "no"): "it does not know Allow",
+    ("allow", "no"): "it does not support Allow",
     ("precedence", "first"): "the first matching line wins",
-    ("precedence", "longest without * and $"): "* and $ add no length",
-    ("repeats", "first"): "it reads only the first group that fits",
-    ("names", "contains the token"): "a name need only contain its token",
-    ("names", "part of the token"): "a name need only be part of its token",
-    ("names", "start of a word"): "a name need only start its token",
-    ("group-end", "any field"): "any field ends a run of names",
+    ("precedence", "longest without * and $"): "* and $ do not count in a rule's length",
+    ("repeats", "first"): "it reads only the first matching group",
+    ("names", "contains the token"): "it matches any name that contains its token",
+    ("names", "part of the token"): "it matches any name that is part of its token",
+    ("names", "start of a word"): "it matches a name that its token starts with",
+    ("group-end", "any field"): "any field ends a list of User-agent lines",
     ("group-end", "a blank line"): "a blank line ends a group",
     ("group-end", "an empty line"): "an empty line or a Crawl-delay ends a group",
     ("encoding", "as written"): "it compares percent-escapes as written",
-    ("leniency", "typos and index pages"): "it forgives typos and reads index.html as its folder",
-    ("byte-order-mark", "not read"): "a byte order mark spoils the file's start",
+    ("leniency", "typos and index pages"): "it accepts typos and treats index.html as the folder",
+    ("byte-order-mark", "not read"): "it misreads the first line after a byte order mark",
     ("empty-disallow", "allows all"): "an empty rule allows everything",
     ("size", "first 500 KiB"): "it reads only the first 500 KiB",
 }
 _CAVEATS = {
     "sometimes": "it does not always obey",
-    "unknown": "whether it obeys is not known",
+    "unknown": "it is not known whether it obeys",
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """For a URL it has a `verdict`. For the whole site it has an `access`."""
+    """An answer about a URL has a `verdict`. An answer about the whole site has an `access`."""
 
     crawler: Crawler
     rules: Rules
@@ -49,20 +49,20 @@ class Answer:
     facts: tuple[Fact, ...]
     """The facts that the answer relies on."""
     departs: bool
-    """Whether a reader that keeps to RFC 9309 would answer otherwise."""
+    """Whether a reader that follows RFC 9309 would give a different answer."""
     verdict: Verdict | None = None
     access: Access | None = None
 
     @property
     def file_allows(self) -> bool | None:
-        """What the file says to this crawler; None for a site that is partly closed."""
+        """Whether the file allows this crawler. None if the site is partly closed."""
         if self.verdict is not None:
             return self.verdict.allowed
         return None if self.access is Access.PARTLY_CLOSED else self.access is Access.OPEN
 
     @property
     def allowed(self) -> bool | None:
-        """As `file_allows`, but true for a fetcher that does not read robots.txt."""
+        """Like `file_allows`, but always true for a fetcher that does not read robots.txt."""
         return True if self.crawler.obeys == "no" else self.file_allows
 
     @property
@@ -72,7 +72,7 @@ class Answer:
 
     @property
     def why(self) -> str:
-        """What decided the answer. It is empty for a summary that follows from the file's rules."""
+        """What decided the answer. Empty if it is about the whole site and the rules decided."""
         if self.crawler.obeys == "no":
             return self.group_reason
         if self.verdict is not None:
@@ -94,18 +94,20 @@ class Answer:
             if self.rules.overruled:
                 return ""
             return (
-                "no group addresses it" if STAR in self.crawler.tokens else "it ignores the * group"
+                "no group applies to it"
+                if STAR in self.crawler.tokens
+                else "it ignores the * group"
             )
         where = f"line{'s' * (len(lines) > 1)} {shorten(', '.join(map(str, lines)), 24)}"
         if token == STAR:
-            return f"the * group ({where}), as no group names it"
+            return f"the * group ({where}), because no group names it"
         if token == self.crawler.tokens[0]:
             return f"its own group ({where})"
-        return f"the {token} group ({where}), as it has none of its own"
+        return f"the {token} group ({where}), because it has no group of its own"
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """The crawler's habits that made the difference, and doubts about its obedience."""
+        """The crawler's quirks that changed the answer, and any doubt about whether it obeys."""
         keys = [(fact.topic, fact.value) for fact in self.facts if isinstance(fact.value, str)]
         notes = [_QUIRKS[key] for key in keys if key in _QUIRKS and self.departs]
         if self.file_allows is not True and self.crawler.obeys in _CAVEATS:

@@ -1,4 +1,4 @@
-"""What each crawler will do with a file: the main job."""
+"""Works out what each crawler will do with a file."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Report:
     """URLs that get the same answers share one tuple of them."""
     warnings: tuple[str, ...]
     fields: tuple[Record, ...]
-    """The lines that are neither names, rules nor Crawl-delay."""
+    """The known fields other than User-agent, Allow, Disallow and Crawl-delay."""
 
     def results(self) -> Iterator[dict[str, object]]:
         return (answer.to_json(url) for url, answers in self.rows for answer in answers)
@@ -54,7 +54,10 @@ class Report:
 
 
 def check(robots: RobotsFile, urls: Sequence[str] = (), crawlers: Sequence[Crawler] = ()) -> Report:
-    """Judge `urls`, or with none the whole site, for `crawlers` or else the whole catalogue."""
+    """Judge each of `urls` for each of `crawlers`.
+
+    Without `urls`, it judges the whole site. Without `crawlers`, it uses the whole catalogue.
+    """
     crawlers = crawlers or catalogue.crawlers()
     if urls:
         judge = _Judge(_narrowed(robots, urls), crawlers)
@@ -68,7 +71,11 @@ def check(robots: RobotsFile, urls: Sequence[str] = (), crawlers: Sequence[Crawl
 
 
 class _Judge:
-    """Asks each distinct reading once for a URL, and builds answers once for each outcome."""
+    """Judges URLs without repeating work.
+
+    Crawlers that read the file in the same way share one matcher, which is asked once for each URL.
+    URLs with the same outcome share one tuple of answers.
+    """
 
     def __init__(self, robots: RobotsFile, crawlers: Sequence[Crawler]) -> None:
         self._crawlers = [(each, Doubts(robots, each), each.delay(robots)) for each in crawlers]
@@ -109,7 +116,7 @@ def _summaries(robots: RobotsFile, crawlers: Sequence[Crawler]) -> tuple[Answer,
     answers = []
     for crawler, rules in readings.items():
         own = found[rules.matcher]
-        # That it is partly closed rests on two URLs; that it is open or closed rests on all.
+        # "Partly closed" depends on only two URLs. "Open" and "closed" depend on all of them.
         tried = [
             url
             for url in urls
@@ -134,7 +141,10 @@ def _verdicts(urls: Sequence[str], rules: Rules) -> list[bool]:
 
 
 def _narrowed(robots: RobotsFile, urls: Sequence[str]) -> RobotsFile:
-    """Grading compiles a file in a hundred ways, so first drop rules that no reader can apply."""
+    """The file without the rules that no reader could match to `urls`.
+
+    This saves time, because grading the answers compiles the file in about a hundred ways.
+    """
     return robots.narrowed(_might_match(urls)) if len(urls) <= _FEW_URLS else robots
 
 

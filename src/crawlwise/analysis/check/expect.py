@@ -1,4 +1,4 @@
-"""Holding a file to what its owner expects of it."""
+"""Checks that a file does what its owner expects."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Unmet:
 
 @dataclass(frozen=True, slots=True)
 class Checked:
-    """A report, and which of `count` expectations were not met."""
+    """A report, and the expectations that were not met. `count` is how many were checked."""
 
     report: Report
     unmet: tuple[Unmet, ...]
@@ -59,9 +59,10 @@ def check_expectations(
     allowed: bool | None = None,
     table: Sequence[Expectation] = (),
 ) -> Checked:
-    """As `check`. Every answer is expected to be `allowed`, and each row of `table` to hold.
+    """Run `check`, and compare its answers with what is expected.
 
-    If there is only a table, the report covers the table's URLs and crawlers.
+    If `allowed` is given, every answer must equal it. Each row of `table` must also be true. If
+    there is only a table, the report covers the table's URLs and crawlers.
     """
     if table and not urls and allowed is None:
         urls = tuple(dict.fromkeys(each.url for each in table if each.url))
@@ -75,7 +76,7 @@ def check_expectations(
 
 
 def _unmet_in_report(report: Report, allowed: bool) -> list[Unmet]:
-    """The answers of a report that are not `allowed`, crawler by crawler."""
+    """The answers that differ from `allowed`, ordered by crawler."""
     urls = [url for url, _ in report.rows]
     return [
         Unmet(Expectation(answer.crawler, url, allowed), answer)
@@ -86,7 +87,7 @@ def _unmet_in_report(report: Report, allowed: bool) -> list[Unmet]:
 
 
 def _unmet_in_table(robots: RobotsFile, expectations: Sequence[Expectation]) -> list[Unmet]:
-    """Judge the rows of a table. Each has a URL."""
+    """The rows of a table that are not true. Every row must have a URL."""
     failures = []
     for crawler, own in grouped(expectations, lambda each: each.crawler).items():
         rows = dict(check(robots, [each.url for each in own if each.url], [crawler]).rows)

@@ -1,4 +1,4 @@
-"""Warnings about a file as a whole, and about the URLs that it is asked about."""
+"""Warnings about a file as a whole, and about the URLs that are checked against it."""
 
 from __future__ import annotations
 
@@ -32,23 +32,24 @@ def notices(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Iterator[str]:
 
 
 def url_warnings(robots: RobotsFile, urls: Sequence[str]) -> list[str]:
-    """For URLs whose form we had to guess, and for those that this file does not apply to."""
+    """Warn about URLs whose form we had to guess, and URLs that this file does not apply to."""
     unclear = (url for url in urls if not (url.startswith("/") or _SCHEME.match(url)))
     warnings = [
-        f"{url!r} is no URL or path; it is read as {path_of(url)}"
+        f"{url!r} is not a URL or a path, so it is read as {path_of(url)}"
         for url in islice(unclear, _MOST_URL_WARNINGS)
     ]
     if robots.url:
         own, *others = dict.fromkeys(_origins([robots.url, *filter(_SCHEME.match, urls)]))
         warnings += (
-            f"{other} is another host, port or scheme than {own}, and has a robots.txt of its own."
+            f"{other} is another host, port or scheme, so it has a robots.txt of its own. "
+            f"This file is for {own}."
             for other in others[:_MOST_URL_WARNINGS]
         )
     return warnings
 
 
 def _origins(urls: Sequence[str]) -> Iterator[str]:
-    """A URL that has no usable origin stands for itself, because `check` only warns about it."""
+    """The origin of each URL, or the URL itself if it has none, since `check` only warns here."""
     from crawlwise.urls import Origin, without_password
 
     for url in urls:
@@ -62,7 +63,7 @@ class Notice(NamedTuple):
 
 
 def other_kind(robots: RobotsFile) -> str | None:
-    """What the file is, if not plain text."""
+    """What kind of file this is, such as "a PDF". None if it is plain text."""
     for start, kind in _DOCUMENTS.items():
         if robots.data.startswith(start):
             return kind
@@ -75,39 +76,45 @@ def wrong_kind(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None
     kind = other_kind(robots)
     if kind is None:
         return None
-    lost = [each for each in crawlers if not each.read(robots).agent_lines]
+    affected = [each for each in crawlers if not each.read(robots).agent_lines]
     effect = (
-        f"{named(lost)} find no rules in it" if lost else "crawlers use whatever lines they can"
+        f"{named(affected)} will find no rules in it"
+        if affected
+        else "crawlers use any lines that they can read"
     )
-    return Notice(f"The file is {kind}, not plain text: {effect}.", lost or list(crawlers))
+    return Notice(f"The file is {kind}, not plain text: {effect}.", affected or list(crawlers))
 
 
 def wide_text(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None:
     codec = wide_encoding(robots.data)
     if codec is None:
         return None
-    lost = [each for each in crawlers if not robots.groups(each.dialect)]
-    effect = f"{named(lost)} cannot read it. " if lost else ""
+    affected = [each for each in crawlers if not robots.groups(each.dialect)]
+    effect = f"{named(affected)} cannot read it. " if affected else ""
     return Notice(
         f"The file is {codec[:6].upper()}, but robots.txt must be UTF-8. "
-        f"{effect}{_doubt(crawlers, lost, 'byte-order-mark')}".strip(),
-        lost,
+        f"{effect}{_unknown_effect(crawlers, affected, 'byte-order-mark')}".strip(),
+        affected,
     )
 
 
 def byte_order_mark(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None:
     if not robots.data.startswith(codecs.BOM_UTF8):
         return None
-    blind = [each for each in crawlers if each.dialect.decode(codecs.BOM_UTF8)]
+    affected = [each for each in crawlers if each.dialect.decode(codecs.BOM_UTF8)]
     first = next(iter(robots.records()), Record(0, Key.EMPTY, ""))
     matters = first.line == 1 and first.key not in BLANK_KEYS
-    effect = f"{named(blind)} lose its first line" if blind else "it may spoil the first line"
+    effect = (
+        f"{named(affected)} will miss the first line"
+        if affected
+        else "some crawlers may miss the first line"
+    )
     if not matters:
-        effect += ", which here holds no field"
+        effect += ", but that line has no field"
     return Notice(
         f"The file starts with a UTF-8 byte order mark (BOM): {effect}. "
-        f"{_doubt(crawlers, blind, 'byte-order-mark') if matters else ''}".strip(),
-        blind if matters else [],
+        f"{_unknown_effect(crawlers, affected, 'byte-order-mark') if matters else ''}".strip(),
+        affected if matters else [],
     )
 
 
@@ -115,19 +122,21 @@ def oversize(robots: RobotsFile, crawlers: Sequence[Crawler]) -> Notice | None:
     size = len(robots.data)
     if size <= REQUIRED_SIZE:
         return None
-    past = [each for each in crawlers if size > (each.dialect.size_limit or size)]
-    parts = [f"The file has {size:,} bytes, and a crawler's size limit may be 500 KiB."]
-    if cut := [each for each in past if not each.dialect.drops_oversize]:
-        parts.append(f"{named(cut)} ignore all after line {last_line_read(robots)}.")
-    if dropped := [each for each in past if each.dialect.drops_oversize]:
-        parts.append(f"{named(dropped)} ignore the whole file.")
-    return Notice(" ".join([*parts, _doubt(crawlers, past, "size")]).strip(), past)
+    over_limit = [each for each in crawlers if size > (each.dialect.size_limit or size)]
+    parts = [f"The file has {size:,} bytes, but a crawler may have a size limit of 500 KiB."]
+    if cut := [each for each in over_limit if not each.dialect.drops_oversize]:
+        parts.append(f"{named(cut)} will ignore everything after line {last_line_read(robots)}.")
+    if dropped := [each for each in over_limit if each.dialect.drops_oversize]:
+        parts.append(f"{named(dropped)} will ignore the whole file.")
+    return Notice(
+        " ".join([*parts, _unknown_effect(crawlers, over_limit, "size")]).strip(), over_limit
+    )
 
 
 def last_line_read(robots: RobotsFile) -> int:
     return len(RobotsFile(robots.data[:REQUIRED_SIZE]).lines)
 
 
-def _doubt(crawlers: Sequence[Crawler], affected: Sequence[Crawler], topic: str) -> str:
+def _unknown_effect(crawlers: Sequence[Crawler], affected: Sequence[Crawler], topic: str) -> str:
     unknown = [each for each in crawlers if each not in affected and not each.fact(topic).known]
     return f"The effect on {named(unknown)} is not known." if unknown else ""

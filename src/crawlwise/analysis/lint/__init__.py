@@ -1,4 +1,4 @@
-"""Finding the mistakes in a robots.txt, and mending them."""
+"""Finding the mistakes in a robots.txt, and fixing them."""
 
 from crawlwise.analysis.lint.findings import Finding, Severity
 from crawlwise.analysis.lint.fixing import Fixed, fix

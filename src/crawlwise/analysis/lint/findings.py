@@ -19,18 +19,18 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    """New text for some lines, by number. No text deletes a line."""
+    """The new lines for each line number. An empty list deletes the line."""
 
     edits: Mapping[int, Sequence[str]] = field(default_factory=dict)
     safe: bool = False
-    """A claim only: see `safety.is_safe`, which must agree before the fix is applied."""
+    """This is only a claim. `safety.is_safe` must confirm it before the fix is applied as safe."""
     recodes: bool = False
-    """Save the file as UTF-8 without a byte order mark."""
+    """Whether to save the file as UTF-8 without a byte order mark."""
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One place where a rule's cause shows. All of a rule's problems make one finding."""
+    """One place where a rule found something. All of a rule's problems make one finding."""
 
     line: int
     message: str
@@ -38,13 +38,13 @@ class Problem:
     cure: str
     column: int = 1
     severity: Severity | None = None
-    """None for the rule's usual one."""
+    """None means the rule's usual severity."""
     crawlers: Sequence[str] | None = None
-    """None for all that read the line's group."""
+    """None means all the crawlers that read the line's group."""
     url: str | None = None
     fix: Fix | None = None
     explains: Sequence[int] = ()
-    """Further lines on which later rules need not remark."""
+    """Other lines that this problem explains, so that later rules do not report them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

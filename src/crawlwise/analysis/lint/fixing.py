@@ -1,4 +1,4 @@
-"""Applying fixes. A safe one is proved safe first."""
+"""Applies fixes. A fix that is marked safe is proved to be safe first."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Fixed:
     robots: RobotsFile
     applied: tuple[Finding, ...]
     findings: tuple[Finding, ...]
-    """What lint still finds. A fix that failed its proof is marked unsafe there."""
+    """What lint still finds. A fix that could not be proved safe is marked unsafe here."""
 
 
 def fix(
@@ -29,15 +29,15 @@ def fix(
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
 ) -> Fixed:
-    """Apply fixes until none is left. Comments, line ends and untouched bytes stay as they are."""
+    """Apply fixes until none is left. Comments, line endings and all other bytes are kept."""
     robots, select, ignore = require_text(robots), tuple(select), tuple(ignore)
     applied: list[Finding] = []
     findings = lint(robots, select=select, ignore=ignore)
     for _ in range(_MOST_ROUNDS):
-        mended, done = _round(robots, findings, unsafe)
+        fixed, done = _round(robots, findings, unsafe)
         if not done:
             break
-        robots, applied = mended, applied + done
+        robots, applied = fixed, applied + done
         findings = lint(robots, select=select, ignore=ignore)
     return Fixed(robots, tuple(applied), tuple(each.as_unsafe() for each in findings))
 
@@ -45,7 +45,7 @@ def fix(
 def _round(
     robots: RobotsFile, findings: Sequence[Finding], unsafe: bool
 ) -> tuple[RobotsFile, list[Finding]]:
-    """The fixes that touch different lines. The others wait for fresh line numbers."""
+    """Apply fixes that change different lines. The others need new line numbers, so they wait."""
     edits: dict[int, Sequence[str]] = {}
     recode, current, done = False, robots, []
     for finding in sorted(findings, key=lambda each: each.code):
@@ -62,5 +62,5 @@ def _round(
         edits, recode, current = edits | own, recodes, candidate
         done.append(finding)
         if finding.fixable == "unsafe" and unsafe:
-            break  # it changes what the file means, and so what the other findings say
+            break  # The file's meaning has changed, so the other findings may be out of date.
     return current, done

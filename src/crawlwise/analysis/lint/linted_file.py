@@ -1,4 +1,4 @@
-"""A file under lint, with the views of it that several rules need."""
+"""The file that is being linted, with the views of it that several rules need."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MAJOR = (Purpose.SEARCH, Purpose.AI_TRAINING, Purpose.AI_SEARCH)
 
 
 class Scope(Enum):
-    """What a rule's problems say of their lines, for the rules that run after it."""
+    """What a rule's problems mean for their lines. The rules that run later use this."""
 
     MISREAD = auto()
     MISTAKE = auto()
@@ -31,7 +31,7 @@ class Scope(Enum):
 
 
 def is_major(crawler: Crawler) -> bool:
-    """A current search or AI crawler: only their habits are worth a warning."""
+    """Whether it is a current search or AI crawler. Only their quirks deserve a warning."""
     return crawler.purpose in _MAJOR and not crawler.retired
 
 
@@ -46,11 +46,11 @@ class LintedFile:
         self.groups = robots.groups()
         self.readers = [each for each in catalogue.crawlers() if each.obeys != "no"]
         self.explained: set[int] = set()
-        """Lines on which an earlier rule has remarked. One cause gives one finding."""
+        """Lines that an earlier rule has reported, so that one cause gives only one finding."""
         self.mistakes: set[int] = set()
-        """Those of them that are plainly wrong, on which readers are bound to disagree."""
+        """The explained lines that are clearly wrong. Readers are sure to disagree on them."""
         self.misread: set[int] = set()
-        """Those of them that are not read as the field that was meant."""
+        """The mistakes that are not read as the field that the author meant."""
 
     def take_note(self, problems: Iterable[Problem], scope: Scope) -> None:
         if scope is Scope.REMARK:
@@ -66,7 +66,7 @@ class LintedFile:
         return self.robots.lines[line - 1]
 
     def fields(self, *keys: Key) -> Iterator[Record]:
-        """The records with these keys on which nothing has been said."""
+        """The records with these keys, except those that an earlier rule has explained."""
         return (r for r in self.records if r.key in keys and r.line not in self.explained)
 
     def paths(self) -> Iterator[Record]:
@@ -78,7 +78,7 @@ class LintedFile:
         return text.find(record.value, text.find(":") + 1) + 1
 
     def with_values(self, record: Record, *values: str, safe: bool = False) -> Fix:
-        """A fix that repeats the line for each new value. Its comment stays on the first."""
+        """A fix that writes the line once for each new value. Only the first keeps the comment."""
         text, start = self.text(record.line), self.column(record) - 1
         rest = [text[start + len(record.value) :], *[""] * len(values)]
         return Fix(
@@ -86,7 +86,7 @@ class LintedFile:
         )
 
     def without(self, line: int) -> list[str]:
-        """What stays of a deleted line: its comment."""
+        """What remains when the line is deleted: its comment, if it has one."""
         _, mark, comment = self.text(line).partition("#")
         return [mark + comment] if mark else []
 
@@ -108,7 +108,7 @@ class LintedFile:
         }
 
     def readers_of(self, line: int) -> list[str]:
-        """The catalogued crawlers that use the line's group, or else the names that it has."""
+        """The catalogue's crawlers that use the line's group. If none does, the group's names."""
         group = self.group_at.get(line)
         if group is None:
             return [each.name for each in self.readers]

@@ -1,4 +1,4 @@
-"""Runs the rules, and folds each rule's problems into one finding."""
+"""Runs the rules, and merges each rule's problems into one finding."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ def all_rules() -> list[LintRule]:
 
 
 def codes_of(names: Iterable[str]) -> set[str]:
-    """Rules by code, by the start of a code (`RB5`) or by name; commas separate too."""
+    """The codes that `names` select.
+
+    A name is a code, the start of a code (`RB5`), the name of a rule, or several of these separated
+    by commas.
+    """
     codes: set[str] = set()
     for name in (part.strip() for each in names for part in each.split(",") if part.strip()):
         if not (found := _matching(name)):
@@ -46,30 +50,34 @@ def _matching(name: str) -> set[str]:
 def lint(
     robots: RobotsFile, *, select: Iterable[str] = (), ignore: Iterable[str] = ()
 ) -> list[Finding]:
-    """The findings in order of line. Each cause gives one, however many lines repeat it."""
+    """The findings, in line order. One cause gives one finding, even if it is on many lines."""
     wanted = (codes_of(select) or set(REGISTERED)) - codes_of(ignore)
     robots = require_text(robots)
     file = LintedFile(robots)
-    muted = _muted(robots.lines)
+    ignored = _ignored_codes(robots.lines)
     findings = []
     for rule in all_rules():
+        # Earlier rules run even if they are not wanted, because they mark lines as explained.
         if rule.code > max(wanted, default=""):
-            break  # the rules before a wanted one run all the same: they explain lines
+            break
         problems = list(rule.check(file))
         file.take_note(problems, rule.scope)
         problems = [
             p
             for p in problems
-            if rule.code not in muted.get(max(p.line, 1), set()) | muted.get(0, set())
+            if rule.code not in ignored.get(max(p.line, 1), set()) | ignored.get(0, set())
         ]
         if problems and rule.code in wanted:
-            findings.append(_proved(_fold(rule, problems, file), robots))
+            findings.append(_proved(_merge(rule, problems, file), robots))
     return sorted(findings, key=lambda finding: (finding.line, finding.code))
 
 
-def _muted(lines: Sequence[str]) -> dict[int, set[str]]:
-    """Codes by line, with 0 for the whole file. A comment alone on its line covers the next."""
-    muted: dict[int, set[str]] = {}
+def _ignored_codes(lines: Sequence[str]) -> dict[int, set[str]]:
+    """The codes that comments turn off, by line number. Line 0 means the whole file.
+
+    A comment that is alone on its line applies to the next line.
+    """
+    ignored: dict[int, set[str]] = {}
     for number, text in enumerate(lines, 1):
         if "#" in text and (found := _COMMENT.search(text)):
             names = re.findall(r"[\w-]{3,}", found[2] or "")
@@ -79,11 +87,11 @@ def _muted(lines: Sequence[str]) -> dict[int, set[str]]:
             line = (
                 0 if found[1].lower() == "ignore-file" else number + text.lstrip().startswith("#")
             )
-            muted.setdefault(line, set()).update(codes)
-    return muted
+            ignored.setdefault(line, set()).update(codes)
+    return ignored
 
 
-def _fold(rule: LintRule, problems: list[Problem], file: LintedFile) -> Finding:
+def _merge(rule: LintRule, problems: list[Problem], file: LintedFile) -> Finding:
     order = list(Severity)
     problems.sort(key=lambda each: (order.index(each.severity or rule.severity), each.line))
     first = problems[0]
@@ -105,9 +113,12 @@ def _fold(rule: LintRule, problems: list[Problem], file: LintedFile) -> Finding:
 
 
 def _proved(finding: Finding, robots: RobotsFile) -> Finding:
-    """Take back a claim of safety that fails. In a large file that waits until it is applied."""
+    """Mark a safe fix as unsafe if it cannot be proved safe.
+
+    For a large file, the proof is left until the fix is applied.
+    """
     if finding.fixable != "safe" or len(robots.data) > _PROVE_UP_TO:
         return finding
     edits = {line: text for fix in finding.fixes for line, text in fix.edits.items()}
-    mended = parse(replace_lines(robots.data, edits, any(fix.recodes for fix in finding.fixes)))
-    return finding if is_safe(robots, mended) else finding.as_unsafe()
+    fixed = parse(replace_lines(robots.data, edits, any(fix.recodes for fix in finding.fixes)))
+    return finding if is_safe(robots, fixed) else finding.as_unsafe()

@@ -1,4 +1,4 @@
-"""Fixes for the causes of disagreement. Each claims to be safe, and is then held to that."""
+"""Fixes for the causes of disagreement. Each is marked safe, and `safety.py` checks that later."""
 
 from __future__ import annotations
 
@@ -42,7 +42,10 @@ def blank_lines(file: LintedFile, group: Group) -> list[int]:
 
 
 def without_blanks(file: LintedFile, line: int) -> Fix:
-    """Old readers will now see the whole group, so its order is mended too."""
+    """Delete blank lines inside groups.
+
+    Older readers will then see the whole group, so this also puts its rules in a portable order.
+    """
     edits: dict[int, Sequence[str]] = {}
     for group in file.groups:
         start = group.agents[0].line
@@ -52,7 +55,7 @@ def without_blanks(file: LintedFile, line: int) -> Fix:
     return Fix(edits, safe=True)
 
 
-def respelt(file: LintedFile, line: int) -> Fix | None:
+def with_portable_escapes(file: LintedFile, line: int) -> Fix | None:
     rules = file.group_at[line].rules
     edits: dict[int, Sequence[str]] = {}
     for record in rules:

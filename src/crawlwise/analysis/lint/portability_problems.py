@@ -1,4 +1,4 @@
-"""From the departures of one cause to problems: at which line, and how grave."""
+"""Turns the departures with one cause into problems, each with a line and a severity."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from crawlwise.analysis.lint.findings import Fix, Problem, Severity
 from crawlwise.analysis.lint.linted_file import LintedFile, is_major
 from crawlwise.analysis.lint.portability_fixes import blank_lines
-from crawlwise.analysis.portability import Cause, Departure, plainest, told
+from crawlwise.analysis.portability import Cause, Departure, best_example, describe
 from crawlwise.crawlers.facts import Grade
 from crawlwise.robots.spelling import needless_escapes_decoded
 from crawlwise.text import grouped
@@ -15,7 +15,7 @@ from crawlwise.text import grouped
 Locate = Callable[[LintedFile, Departure], int | None]
 
 
-Mend = Callable[[LintedFile, int], Fix | None]
+MakeFix = Callable[[LintedFile, int], Fix | None]
 
 
 def _deciding_line(file: LintedFile, found: Departure) -> int | None:
@@ -23,6 +23,7 @@ def _deciding_line(file: LintedFile, found: Departure) -> int | None:
 
 
 def readers_line(file: LintedFile, found: Departure) -> int | None:
+    """The line that decided for the reader, or else the one that decided under RFC 9309."""
     return found.witness.after.line or found.witness.before.line
 
 
@@ -33,7 +34,7 @@ def problems_of(
     cure: str,
     *,
     locate: Locate = _deciding_line,
-    mend: Mend | None = None,
+    make_fix: MakeFix | None = None,
     may_warn: Callable[[Departure], bool] = lambda _: True,
 ) -> Iterator[Problem]:
     departures = [
@@ -44,26 +45,26 @@ def problems_of(
     for line, here in grouped(departures, lambda each: locate(file, each)).items():
         if line is None or line in file.mistakes:
             continue
-        grave = [each for each in here if _is_grave(each) and may_warn(each)]
-        alike = plainest(grave or here)
+        serious = [each for each in here if _deserves_warning(each) and may_warn(each)]
+        alike = best_example(serious or here)
         alike += [
             each for each in here if each.witness.url == alike[0].witness.url and each not in alike
         ]
         yield Problem(
             line,
-            f"{because}: {told(alike)}.",
+            f"{because}: {describe(alike)}.",
             cure,
-            severity=Severity.WARNING if grave else Severity.INFO,
+            severity=Severity.WARNING if serious else Severity.INFO,
             crawlers=list(dict.fromkeys(e.crawler.name for e in here if e.token is None))
             or [e.token or "" for e in here[:1]],
             url=alike[0].witness.url,
-            fix=mend(file, line) if mend else None,
+            fix=make_fix(file, line) if make_fix else None,
         )
 
 
-def _is_grave(found: Departure) -> bool:
-    founded = found.crawler.fact(found.topic).grade in (Grade.TESTED, Grade.DOCUMENTED)
-    return found.token is None and is_major(found.crawler) and founded
+def _deserves_warning(found: Departure) -> bool:
+    has_evidence = found.crawler.fact(found.topic).grade in (Grade.TESTED, Grade.DOCUMENTED)
+    return found.token is None and is_major(found.crawler) and has_evidence
 
 
 def first_blank(file: LintedFile, found: Departure) -> int | None:
@@ -93,7 +94,8 @@ def field_between(file: LintedFile, found: Departure) -> int | None:
     return between[0] if between and file.mistakes.isdisjoint(between) else None
 
 
-def is_needless(found: Departure) -> bool:
+def has_space_or_needless_escape(found: Departure) -> bool:
+    """Whether the rule that decides under RFC 9309 has a space or a needless escape."""
     rule = found.witness.before.rule
     return rule is not None and (
         " " in rule.value or needless_escapes_decoded(rule.value) != rule.value

@@ -1,4 +1,8 @@
-"""The lint rules. A rule is a function from a file to problems; its docstring is its page."""
+"""The registry of lint rules.
+
+A rule is a function that takes a file and returns problems. Its docstring becomes its page in the
+manual, and the first line is its summary in the list of rules.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +21,9 @@ class LintRule:
     code: str
     name: str
     severity: Severity
-    """The gravest that it usually gives."""
+    """The highest severity that the rule usually gives."""
     example: str | bytes
-    """A file that draws the finding. The docs show it and a test runs it."""
+    """A file that causes this finding. The docs show it and a test runs it."""
     scope: Scope
     check: Check
 

@@ -10,7 +10,11 @@ from crawlwise.robots.file import RobotsFile
 
 
 def is_safe(old: RobotsFile, new: RobotsFile) -> bool:
-    """No verdict or delay changes under RFC 9309, and other readers only move towards it."""
+    """Whether the edit from `old` to `new` is safe.
+
+    No verdict or delay may change under RFC 9309. Another reader may change its verdict for a URL
+    only if it then agrees with RFC 9309.
+    """
     named = [*named_in(old, new), UNNAMED]
     if diff(old, new, named, limit=1).result is not Result.EQUIVALENT:
         return False

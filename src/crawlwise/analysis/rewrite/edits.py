@@ -1,4 +1,4 @@
-"""Blocking a crawler and giving one a delay, without disturbing the others."""
+"""Blocks a crawler or gives it a delay, without affecting other crawlers."""
 
 from __future__ import annotations
 
@@ -19,21 +19,27 @@ def apply_edits(layout: Layout, block: Iterable[str], delays: Mapping[str, float
     for name, seconds in delays.items():
         if not (math.isfinite(seconds) and seconds >= 0):
             raise InputError(f"The delay for {name} must be a number of seconds, not {seconds}.")
-        for crawler in _meant(layout, name, any_token=True):
+        for crawler in _crawlers_named(layout, name, any_token=True):
             section = _own_section(layout, crawler.tokens)
             old = [line for line in section.settings if line.key is Key.CRAWL_DELAY]
             comments = old[0].comments if old else Comments()
             others = [line for line in section.settings if line not in old]
             section.settings = [Line(Key.CRAWL_DELAY, pacing.plain(seconds), comments), *others]
     blocked = {
-        c.tokens[0].lower(): c for name in block for c in _meant(layout, name, any_token=False)
+        c.tokens[0].lower(): c
+        for name in block
+        for c in _crawlers_named(layout, name, any_token=False)
     }
     if blocked:
         _block(layout, list(blocked.values()))
 
 
-def _meant(layout: Layout, names: str, any_token: bool) -> list[Crawler]:
-    """The catalogue's crawlers, `*`, a name in the file, or with `any_token` any but a typo."""
+def _crawlers_named(layout: Layout, names: str, any_token: bool) -> list[Crawler]:
+    """The crawlers for a comma-separated list of names.
+
+    A name can be in the catalogue, be in the file, or be `*`. With `any_token`, any other valid
+    token is accepted too, unless it looks like a typo of a name in the catalogue.
+    """
     found: list[Crawler] = []
     for name in map(str.strip, names.split(",")):
         try:
@@ -52,7 +58,7 @@ def _meant(layout: Layout, names: str, any_token: bool) -> list[Crawler]:
             found.append(catalogue.uncatalogued(name))
         else:
             if not any(each.token for each in chosen):
-                raise InputError(f"No token is known for {name}, so no group can address it.")
+                raise InputError(f"No token is known for {name}, so robots.txt cannot name it.")
             found += (each for each in chosen if each.token)
     return found
 
@@ -66,7 +72,7 @@ def _sections_of(layout: Layout, token: str) -> list[Section]:
 
 
 def _take_name(layout: Layout, token: str) -> Line:
-    """Remove the token from its sections. The comments of one that is left empty are kept."""
+    """Remove the token from its sections. If one has no name left, keep only its comments."""
     taken: list[Line] = []
     for section in _sections_of(layout, token):
         taken += (line for line in section.names if _addresses(line, token))
@@ -79,7 +85,11 @@ def _take_name(layout: Layout, token: str) -> Line:
 
 
 def _own_section(layout: Layout, tokens: tuple[str, ...]) -> Section:
-    """A section for the first token alone. A new one carries what the crawler read before."""
+    """The section that names only the first token.
+
+    If there is none, it is created with a copy of the rules and settings that the crawler followed
+    before.
+    """
     followed = next(filter(None, (_sections_of(layout, token) for token in tokens)), [])
     if len(followed) == 1 and [line.value.lower() for line in followed[0].names] == [
         tokens[0].lower()
@@ -93,7 +103,9 @@ def _own_section(layout: Layout, tokens: tuple[str, ...]) -> Section:
 
 def _block(layout: Layout, blocked: list[Crawler]) -> None:
     tokens = {each.tokens[0].lower(): each.operator for each in blocked}
-    for other in catalogue.crawlers():  # Applebot would follow Googlebot out of the door
+    # Applebot follows Googlebot's group if it has none of its own. So that blocking Googlebot does
+    # not block it too, such a crawler of another operator gets its own section first.
+    for other in catalogue.crawlers():
         for token in other.tokens:
             if token.lower() in tokens:
                 if (

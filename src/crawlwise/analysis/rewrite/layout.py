@@ -1,4 +1,4 @@
-"""A robots.txt as it will be written: closed groups of commented lines."""
+"""A robots.txt as it will be written: groups that end with a rule, and their comments."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from crawlwise.robots.records import Key
 
 @dataclass(eq=False, slots=True)
 class Comments:
-    """They travel with their line, and are written once even if it is repeated."""
+    """The comments of one line. They move with it, and are written once even if it is repeated."""
 
     above: list[str] = field(default_factory=list)
     beside: str = ""
@@ -43,14 +43,14 @@ class Section:
 
     @property
     def lines(self) -> list[Line]:
-        # A group without a rule would run on into the next.
+        # A group without a rule would become part of the next group.
         return [*self.names, *self.settings, *(self.rules or [Line(Key.DISALLOW, "")])]
 
 
 @dataclass(slots=True)
 class Layout:
     head: list[str] = field(default_factory=list)
-    """All that stands before the first group."""
+    """Everything before the first group."""
     sections: list[Section] = field(default_factory=list)
     tail: list[Line] = field(default_factory=list)
     """Fields for the whole site, such as Sitemap."""

@@ -1,4 +1,4 @@
-"""The lines of the old file, each with its comments. Stray lines become comments themselves."""
+"""Reads the lines of the old file with their comments. Lines with no meaning become comments."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Original:
     head: list[str] = field(default_factory=list)
     lines: dict[int, Line] = field(default_factory=dict)
     foot: list[str] = field(default_factory=list)
-    strays: list[int] = field(default_factory=list)
+    commented_out: list[int] = field(default_factory=list)
     """The lines that became comments."""
 
 
@@ -38,7 +38,7 @@ def read_original(robots: RobotsFile, dialect: Dialect) -> Original:
         line = _line(records.get(number), text, dialect, in_group=number >= start)
         if line is None:
             if text.strip() and not text.lstrip().startswith("#"):
-                original.strays.append(number)
+                original.commented_out.append(number)
                 text = f"# {text.strip()}"
             if (text := _clean(text).strip()) or previous is None:
                 waiting += [text] if text or waiting[-1:] != [""] else []
@@ -50,7 +50,7 @@ def read_original(robots: RobotsFile, dialect: Dialect) -> Original:
         else:
             if not original.lines:
                 original.head, waiting = waiting, []
-            elif number <= start:  # keep the paragraph between a Sitemap and the first group
+            elif number <= start:  # Keep the comments between a Sitemap and the first group.
                 original.head, waiting = [*original.head, *waiting[waiting[:1] == [""] :]], []
             line.comments.above += filter(None, waiting)
             original.lines[number], previous, waiting = line, line if number >= start else None, []
@@ -73,8 +73,8 @@ def _line(record: Record | None, text: str, dialect: Dialect, in_group: bool) ->
         is_field = re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII) and ":" in code
         return Line(name, _clean(value).strip(), comments) if is_field and not misread else None
     if key in RULE_KEYS:
-        alive = in_group and value[:1] in ("", "/", "*")
-        return Line(key, value, comments) if alive else None
+        has_meaning = in_group and value[:1] in ("", "/", "*")
+        return Line(key, value, comments) if has_meaning else None
     if key is Key.USER_AGENT:
         return Line(key, value, comments)
     if key is Key.CRAWL_DELAY and dialect.delay_value(value) is None:
@@ -87,7 +87,7 @@ def _line(record: Record | None, text: str, dialect: Dialect, in_group: bool) ->
 
 
 def _clean(text: str) -> str:
-    """As UTF-8, and without characters at which some readers would break the line."""
+    """`text` as valid UTF-8, without the characters that some readers treat as a line break."""
     text = BAD_BYTES.sub(lambda bad: as_bytes(bad[0]).decode("cp1252", "replace"), text)
     return _UNSAFE.sub(" ", text)
 

@@ -1,4 +1,4 @@
-"""A group's rules, spelt and ordered so that the most readers take them alike."""
+"""Spells and orders a group's rules so that as many readers as possible agree on them."""
 
 from __future__ import annotations
 
@@ -16,9 +16,11 @@ from crawlwise.robots.verdict import Rule
 
 
 def portable_rules(lines: Sequence[Line], dialect: Dialect) -> list[Line]:
-    """Without empty and repeated rules or needless wildcards, and with the strongest first."""
-    spelt = _distinct([each for line in lines if line.value for each in _spellings(line, dialect)])
-    plain = _distinct(_without_last_stars(spelt, dialect))
+    """Remove empty rules, repeated rules and needless wildcards, and put winning rules first."""
+    spelled = _distinct(
+        [each for line in lines if line.value for each in _spellings(line, dialect)]
+    )
+    plain = _distinct(_without_last_stars(spelled, dialect))
     return [plain[index] for index in portable_order([_rule(line, dialect) for line in plain])]
 
 
@@ -35,7 +37,10 @@ def _rule(line: Line, dialect: Dialect) -> Rule:
 
 
 def _spellings(line: Line, dialect: Dialect) -> Iterator[Line]:
-    """The line, then what the dialect reads into it and other readers need to be told."""
+    """Yield the line, then each extra rule that it implies in `dialect`.
+
+    Other readers apply those rules only if they are written out.
+    """
     values = [line.value]
     if dialect.spelling is RFC:
         values += RFC.readings(line.value)[1:2] if BAD_BYTES.search(line.value) else ()
@@ -52,7 +57,10 @@ def _spellings(line: Line, dialect: Dialect) -> Iterator[Line]:
 
 
 def _encoded(value: str, keep: str) -> str:
-    """Spaces and invisible characters as escapes, where the dialect takes those for the same."""
+    """Percent-encode spaces and invisible characters, except those in `keep`.
+
+    The caller uses `keep` for characters that the dialect does not treat as equal to their escapes.
+    """
     if value.isprintable() and " " not in value:
         return value
     return "".join(
@@ -61,7 +69,10 @@ def _encoded(value: str, keep: str) -> str:
 
 
 def _without_last_stars(lines: Sequence[Line], dialect: Dialect) -> list[Line]:
-    """`/a*` matches what `/a` does, but counts as longer. So it stays if that decides anything."""
+    """Remove the `*` at the end of each rule, unless that could change which rule wins.
+
+    `/a*` matches the same paths as `/a`, but it counts as a longer rule.
+    """
     values = [_without_last_star(line.value) for line in lines]
     if all(value == line.value for value, line in zip(values, lines, strict=True)):
         return list(lines)
@@ -80,5 +91,5 @@ def _without_last_star(value: str) -> str:
     if not value.endswith(("*", "*$")):
         return value
     bare = value.removesuffix("$").rstrip("*") or "/"
-    # Last in a rule, a dollar sign is an anchor, and urllib drops a `?` or a `;`.
+    # At the end of a rule, `$` would become an anchor, and urllib would drop a `?` or a `;`.
     return value if bare.endswith(("$", "?", ";", " ", "\t")) else bare

@@ -1,4 +1,7 @@
-"""From the old file's groups to one closed section for each set of names that fare alike."""
+"""Turns the old file's groups into sections, each of which ends with a rule.
+
+Names that have the same groups and the same settings share one section.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ _MOST_NAMES_TO_ORDER = 3000
 
 
 def bare_name(value: str) -> str:
-    """`Googlebot/2.1` and `Googlebot*` as `Googlebot`, which more readers understand."""
+    """Shorten `Googlebot/2.1` or `Googlebot*` to `Googlebot`, which more readers understand."""
     found = _DECORATED.fullmatch(value)
     return safe_name(found[1] or found[2] if found else value)
 
@@ -33,7 +36,7 @@ def regroup(robots: RobotsFile, dialect: Dialect, original: Original) -> Layout:
     nameless: list[Line] = []
     for name, own, agent_lines in _by_name(robots, dialect):
         names = [original.lines[record.line] for record, _ in own]
-        if not name:  # an empty name addresses nobody, or for urllib everybody
+        if not name:  # An empty name matches no crawler, but in urllib it matches every one.
             nameless = names + _members(agent_lines, original)
             continue
         groups = groups_of(agent_lines)
@@ -56,7 +59,11 @@ def regroup(robots: RobotsFile, dialect: Dialect, original: Original) -> Layout:
 def _by_name(
     robots: RobotsFile, dialect: Dialect
 ) -> Iterator[tuple[str, list[AgentLine], list[AgentLine]]]:
-    """Each name as it will be written, the lines that spell it, and all that address it."""
+    """Yield each name as it will be written, with two lists of User-agent lines.
+
+    The first list has the lines that will be written as this name. The second also has the other
+    lines that apply to it.
+    """
     index = robots.names(dialect)
     written = index_names(robots.groups(dialect), lambda value: [bare_name(value).lower()])
     for name, own in written.items():
@@ -65,7 +72,7 @@ def _by_name(
 
 
 def _as_comments(lines: Sequence[Line], sections: Sequence[Section]) -> Iterator[str]:
-    """Those of `lines` that no section holds."""
+    """Turn the lines that are not in any section into comments."""
     placed = {comments for section in sections for comments in section.remarks}
     for line in lines:
         if line.comments not in placed:
@@ -73,7 +80,11 @@ def _as_comments(lines: Sequence[Line], sections: Sequence[Section]) -> Iterator
 
 
 def _settings(agent_lines: Sequence[AgentLine], dialect: Dialect, original: Original) -> list[Line]:
-    """Of several delays only the one that counts stays, since readers choose differently."""
+    """The Crawl-delay and similar lines for one name.
+
+    If there are several delays, we keep only the one that applies in `dialect`, because other
+    readers might choose a different one.
+    """
     others = pacing.PER_CRAWLER - {Key.CRAWL_DELAY}
     numbers = sorted(
         record.line for key in others for record in dialect.delay_scope(agent_lines, key)
@@ -91,33 +102,38 @@ def _members(agent_lines: Sequence[AgentLine], original: Original) -> list[Line]
 
 
 def _body(agent_lines: Sequence[AgentLine], dialect: Dialect, original: Original) -> Section:
-    """What all names that share these groups get: their rules, and fields that we do not know."""
+    """The part that is the same for all names in these groups: the rules and unknown fields."""
     members = _members(agent_lines, original)
     rules = [line for line in members if line.key in (Key.ALLOW, Key.DISALLOW)]
     unknown = [line for line in members if not isinstance(line.key, Key) or line.key is Key.LICENSE]
-    closer = [Line(Key.DISALLOW, "", line.comments) for line in rules[:1]]
+    empty_rule = [Line(Key.DISALLOW, "", line.comments) for line in rules[:1]]
     remarks = [line.comments for line in members]
-    return Section([], unknown, portable_rules(rules, dialect) or closer, remarks)
+    return Section([], unknown, portable_rules(rules, dialect) or empty_rule, remarks)
 
 
 def ordered(sections: list[Section]) -> list[Section]:
-    """Older readers take the first name that is part of their own, so `a-b` must precede `a`."""
+    """Put the section for a name such as `a-b` before the section for `a`.
+
+    Older readers use the first group whose name is part of their own name.
+    """
     names = {line.value.lower(): i for i, section in enumerate(sections) for line in section.names}
     if len(names) > _MOST_NAMES_TO_ORDER:
         return sections
-    holders: dict[int, dict[int, None]] = {i: {} for i in range(len(sections))}
+    must_follow: dict[int, dict[int, None]] = {i: {} for i in range(len(sections))}
     for short, inner in names.items():
         if inner != names.get(STAR):
-            holders[inner] |= {i: None for name, i in names.items() if short in name and i != inner}
+            must_follow[inner] |= {
+                i: None for name, i in names.items() if short in name and i != inner
+            }
     try:
-        TopologicalSorter(holders).prepare()
+        TopologicalSorter(must_follow).prepare()
     except CycleError:
         return sections
     placed: dict[int, None] = {}
-    for start in holders:
+    for start in must_follow:
         waiting = [start]
         while waiting:
-            first = next((i for i in sorted(holders[waiting[-1]]) if i not in placed), None)
+            first = next((i for i in sorted(must_follow[waiting[-1]]) if i not in placed), None)
             if first is None:
                 placed[waiting.pop()] = None
             else:

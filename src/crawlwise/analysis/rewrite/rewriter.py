@@ -1,4 +1,4 @@
-"""Rewrite, prove, and report what no rewriting can mend."""
+"""Rewrites a file, proves that its meaning is unchanged, and reports what is still unportable."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from crawlwise.analysis.check import notices
 from crawlwise.analysis.diff import UNNAMED, Diff, diff, named_in
 from crawlwise.analysis.equivalence.compare import Result
-from crawlwise.analysis.portability import Cause, plainest, portability, told
+from crawlwise.analysis.portability import Cause, best_example, describe, portability
 from crawlwise.analysis.rewrite.edits import apply_edits
 from crawlwise.analysis.rewrite.layout import Layout
 from crawlwise.analysis.rewrite.original import read_original
@@ -32,7 +32,7 @@ _CAUSES = {
 
 
 class UnprovedError(CrawlwiseError):
-    """The new file could not be proved to mean the same, so it is withheld."""
+    """The new file could not be proved to mean the same as the old one, so it is not returned."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +60,9 @@ class Rewrite:
     commented_out: tuple[int, ...]
     """Lines of the old file that meant nothing in the chosen dialect."""
     changes: Diff
-    """What real crawlers will do differently: the edits, and misreadings that have ended."""
+    """What real crawlers will do differently: they follow the edits, or stop misreading a line."""
     discarded: str | None = None
-    """What the old file was, such as "an HTML page", if it was taken as empty."""
+    """What kind of file the old one was, such as "an HTML page", if it was treated as empty."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -81,9 +81,10 @@ def rewrite(
     block: Iterable[str] = (),
     delays: Mapping[str, float] | None = None,
 ) -> Rewrite:
-    """A file that provably means the same in `dialect`, then with the edits made.
+    """Write a new file that is proved to mean the same in `dialect`, and then apply the edits.
 
-    `block` holds crawlers or purposes. `delays` maps those, or any token, to seconds.
+    `block` lists the crawlers or purposes to block. `delays` maps a crawler, a purpose or any token
+    to a number of seconds.
     """
     meaning = dialect_named(dialect)
     if meaning not in (RFC_9309, GOOGLE):
@@ -92,17 +93,21 @@ def rewrite(
     discarded = None if robots.groups(meaning) else notices.other_kind(robots)
     if discarded:
         robots = parse(b"")
-    strays = read_original(robots, meaning).strays
-    new = _settled(robots, meaning)
+    commented_out = read_original(robots, meaning).commented_out
+    new = _rewrite_until_stable(robots, meaning)
     _prove(robots, new, meaning)
     block = tuple(block)
     if block or delays:
         layout = _layout(new, meaning)
         apply_edits(layout, block, delays or {})
         layout.sections = ordered(layout.sections)
-        new = _settled(parse(layout.text()), meaning)
+        new = _rewrite_until_stable(parse(layout.text()), meaning)
     return Rewrite(
-        new.data.decode(), tuple(_unportable(new)), tuple(strays), diff(robots, new), discarded
+        new.data.decode(),
+        tuple(_unportable(new)),
+        tuple(commented_out),
+        diff(robots, new),
+        discarded,
     )
 
 
@@ -110,13 +115,13 @@ def _layout(robots: RobotsFile, dialect: Dialect) -> Layout:
     return regroup(robots, dialect, read_original(robots, dialect))
 
 
-def _settled(robots: RobotsFile, dialect: Dialect) -> RobotsFile:
-    """Moving groups changes the order in which they merge, so go on until nothing moves."""
+def _rewrite_until_stable(robots: RobotsFile, dialect: Dialect) -> RobotsFile:
+    """Rewrite until nothing changes, since moving groups changes the order in which they merge."""
     for _ in range(_ROUNDS):
         layout = _layout(robots, dialect)
         if (size := sum(len(section.lines) for section in layout.sections)) > MOST_LINES:
             raise InputError(
-                f"The new file would have {size:,} lines, past the limit of {MOST_LINES:,}, "
+                f"The new file would have {size:,} lines, over the limit of {MOST_LINES:,}, "
                 "because names with different delays each need their own copy of the rules."
             )
         data = layout.text().encode()
@@ -137,22 +142,25 @@ def _prove(old: RobotsFile, new: RobotsFile, dialect: Dialect) -> None:
         failed = next(each for each in proof.crawlers if each.result is proof.result)
         example = "".join(f" at {w.url}" for w in failed.comparison.witnesses[:1])
         raise UnprovedError(
-            f"A rewritten file could not be proved to mean the same for {failed.crawler.name} "
-            f"({proof.result}{example}), so none is given."
+            "The file was not rewritten, because the new version could not be proved to mean "
+            f"the same for {failed.crawler.name} ({proof.result}{example})."
         )
 
 
 def _unportable(robots: RobotsFile) -> Iterator[Unportable]:
     found = portability(robots)
     for cause, departures in found.departures.items():
-        alike = plainest(departures)
+        alike = best_example(departures)
         names = dict.fromkeys(each.token or each.crawler.name for each in departures)
         yield Unportable(
-            cause, f"{_CAUSES.get(cause, cause)}: {told(alike)}", tuple(names), alike[0].witness.url
+            cause,
+            f"{_CAUSES.get(cause, cause)}: {describe(alike)}",
+            tuple(names),
+            alike[0].witness.url,
         )
     if large := notices.oversize(robots, catalogue.crawlers()):
         yield Unportable(
             "size", f"size: {large.message}", tuple(each.name for each in large.affected)
         )
     if not found.complete:
-        yield Unportable("undecided", "undecided: the search for more causes was cut short")
+        yield Unportable("undecided", "undecided: the search for more causes stopped early")

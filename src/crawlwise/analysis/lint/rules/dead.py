@@ -18,7 +18,7 @@ _ALL = "User-agent: *\n"
 
 @lint_rule("RB401", Severity.INFO, _ALL + "Disallow: /cart\nDisallow: /cart\n", Scope.IDLE)
 def duplicate_rule(file: LintedFile) -> Iterator[Problem]:
-    """A rule stands twice in one group."""
+    """The same rule appears twice in one group."""
     for group in file.groups:
         first: dict[tuple[Key, str], int] = {}
         for line, key, value in group.rules:
@@ -31,10 +31,11 @@ def duplicate_rule(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB402", Severity.WARNING, _ALL + "Allow: /shop/*\nDisallow: /shop/\n")
 def never_decisive(file: LintedFile) -> Iterator[Problem]:
-    """No URL's verdict depends on this rule under RFC 9309, as a search over all URLs proves.
+    """A rule has no effect on any URL under RFC 9309.
 
-    It is a warning where an opposite rule always beats it, and a note where it only says again
-    what is so without it. A plain `Allow: /` is not reported.
+    A search over all URLs proves this. It is a warning if an opposite rule always wins over this
+    one. It is a note if the rule only repeats what is already true without it. A plain `Allow: /`
+    is not reported.
     """
     budget = Budget(5 * BUDGET)
     idle: dict[int, tuple[Rule, Rule | None]] = {}
@@ -53,9 +54,13 @@ def never_decisive(file: LintedFile) -> Iterator[Problem]:
                 f"{quoted(rule.text)} never applies: {quoted(instead.text)} on line "
                 f"{instead.line} always wins."
             )
-            yield Problem(line, message, "Make it the longer of the two, or delete one.")
+            yield Problem(
+                line, message, "Make this rule longer than the other one, or delete one of them."
+            )
         elif not (rule.allow and rule.pattern in ("/", "/*", "*")):
-            why = f"line {instead.line} covers it" if instead else "nothing closes those URLs"
+            why = (
+                f"line {instead.line} already covers it" if instead else "no rule blocks those URLs"
+            )
             yield Problem(
                 line,
                 f"{quoted(rule.text)} changes nothing: {why}.",

@@ -15,7 +15,7 @@ from crawlwise.robots.records import Key
 from crawlwise.text import grouped
 
 _LONG = 30
-"""Seconds past which every known cap and limit applies."""
+"""Above this many seconds, every known cap and limit applies."""
 
 
 @lint_rule("RB601", Severity.WARNING, "User-agent: *\nCrawl-delay: 1,5\nDisallow:\n", Scope.MISTAKE)
@@ -27,7 +27,10 @@ def bad_delay(file: LintedFile) -> Iterator[Problem]:
             if not pacing.request_rate(value):
                 message = f"{quoted(value)} is not a rate, so it is ignored."
                 yield Problem(
-                    line, message, "Write requests/seconds, such as 1/10.", file.column(record)
+                    line,
+                    message,
+                    "Write it as requests/seconds, such as 1/10.",
+                    file.column(record),
                 )
         elif not (value.isascii() and value.replace(".", "", 1).isdecimal() and len(value) < 10):
             seconds = pacing.as_meant(value)
@@ -44,10 +47,14 @@ def bad_delay(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB602", Severity.WARNING, "User-agent: *\nCrawl-delay: 120\nDisallow:\n")
 def crawl_delay(file: LintedFile) -> Iterator[Problem]:
-    """Crawlers obey, cap or ignore a Crawl-delay, or leave the site because of it.
+    """Crawlers treat Crawl-delay in different ways.
 
-    It is no part of RFC 9309. This is a warning where a search or AI crawler is asked for more
-    than 30 seconds, or is named although its operator says that it ignores the field.
+    Crawl-delay is not part of RFC 9309. A crawler may obey it, cap it at a maximum, ignore it, or
+    leave the site because of it.
+
+    This is a warning in two cases: a search or AI crawler is asked to wait more than 30 seconds, or
+    the group names such a crawler although it is known to ignore Crawl-delay. Only crawlers whose
+    behaviour is tested or documented count. In all other cases it is a note.
     """
     delays = {
         crawler: crawler.delay(file.robots) for crawler in file.readers if not crawler.retired
@@ -62,19 +69,21 @@ def crawl_delay(file: LintedFile) -> Iterator[Problem]:
             f"{words[0].upper()}{words[1:]}: {named(some, 2)}."
             for words, some in grouped(ordered, lambda c: delays[c].words).items()
         ]
-        founded = [
+        with_evidence = [
             c
             for c in crawlers
             if is_major(c) and c.fact("delay").grade in (Grade.TESTED, Grade.DOCUMENTED)
         ]
-        in_vain = any(
+        named_but_ignores = any(
             delays[c].status is DelayStatus.IGNORES and c.read(file.robots).token == c.token
-            for c in founded
+            for c in with_evidence
         )
         yield Problem(
             line,
             " ".join([f"A Crawl-delay of {seconds:g} s allows {pages_a_day(seconds)}.", *parts]),
-            "Keep it to 10 s or less, and answer 429 or 503 to slow those that ignore it.",
-            severity=None if in_vain or (founded and seconds > _LONG) else Severity.INFO,
+            "Use 10 s or less. To slow down crawlers that ignore it, return status 429 or 503.",
+            severity=None
+            if named_but_ignores or (with_evidence and seconds > _LONG)
+            else Severity.INFO,
             crawlers=[each.name for each in crawlers] or None,
         )

@@ -31,11 +31,11 @@ def _notice(
 def not_plain_text(file: LintedFile) -> Iterator[Problem]:
     """The file is a web page or a document, not plain text.
 
-    Many sites answer every address with their home page. Crawlers find no rules in it and take
-    the whole site as open.
+    Many sites return their home page for every URL, including /robots.txt. Crawlers find no rules
+    in it, so they treat the whole site as allowed.
     """
     for message, crawlers in _notice(file, notices.wrong_kind):
-        cure = "Serve plain text at /robots.txt, or answer 404 if there are no rules."
+        cure = "Serve plain text at /robots.txt, or return status 404 if there are no rules."
         yield Problem(
             1, message, cure, crawlers=crawlers, explains=range(len(file.robots.lines) + 1)
         )
@@ -45,7 +45,8 @@ def not_plain_text(file: LintedFile) -> Iterator[Problem]:
 def wide_encoding(file: LintedFile) -> Iterator[Problem]:
     """The file is saved as UTF-16 or UTF-32.
 
-    Windows editors call this "Unicode". Google's parser, among others, finds no rule in it.
+    Windows editors call this "Unicode". Google's parser and some others find no rules in such a
+    file.
     """
     for message, crawlers in _notice(file, notices.wide_text):
         yield Problem(0, message, "Save it as UTF-8.", crawlers=crawlers, fix=_RECODE)
@@ -53,9 +54,10 @@ def wide_encoding(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB003", Severity.INFO, _EXAMPLE.encode("utf-8-sig"))
 def byte_order_mark(file: LintedFile) -> Iterator[Problem]:
-    """The file starts with a UTF-8 byte order mark.
+    """The file starts with a UTF-8 byte order mark (BOM).
 
-    Google skips it. Other readers take it for part of the first line, and so lose the first group.
+    Google skips this invisible mark. Some other crawlers read it as part of the first line, and so
+    they miss the first group.
     """
     for message, crawlers in _notice(file, notices.byte_order_mark):
         yield Problem(0, message, "Save it as UTF-8 without a BOM.", crawlers=crawlers, fix=_RECODE)
@@ -63,9 +65,9 @@ def byte_order_mark(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB004", Severity.ERROR, _EXAMPLE + "# filler\n" * 60_000)
 def too_large(file: LintedFile) -> Iterator[Problem]:
-    """The file is over 500 KiB.
+    """The file is larger than 500 KiB.
 
-    Google ignores the rest. Yandex is reported to ignore all of it.
+    Google ignores everything after the first 500 KiB. Yandex is reported to ignore the whole file.
     """
     for message, crawlers in _notice(file, notices.oversize):
         cure = "Block folders instead of single pages, or use wildcards."

@@ -1,4 +1,4 @@
-"""RB01x: lines that are not the field that their author meant."""
+"""RB01x: lines that are not read as the field that their author meant."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from crawlwise.robots.decoding import as_bytes
 from crawlwise.robots.records import FIELDS, RULE_KEYS, Key
 from crawlwise.robots.syntaxes import GOOGLE
 
-_STRAY = re.compile(
+_UNWANTED = re.compile(
     "[\0-\b\v-\x1f\x7f-\xa0\xad\u2000-\u200f\u2028-\u202f\u205f-\u2064\u3000\ufeff"
     "\u2018\u2019\u201c-\u201e\u2010-\u2015\uff1a]"
 )
@@ -26,23 +26,23 @@ _DECIDING = {*RULE_KEYS, Key.USER_AGENT}
 
 @lint_rule("RB010", Severity.WARNING, "User-agent: *\nDisallow: \u201c/cart\u201d\n", Scope.MISREAD)
 def stray_character(file: LintedFile) -> Iterator[Problem]:
-    """A field holds an invisible character, a curly quote or a typographic dash.
+    """A field contains an invisible character, a curly quote or a typographic dash.
 
-    These come with text pasted from a web page or a word processor. Crawlers take them literally,
-    so the field or the path is not the one that you see.
+    These characters come from text that is pasted from a web page or a word processor. Crawlers
+    treat them as part of the field or the path, so they do not read what you see.
     """
     for line, text in enumerate(file.robots.lines, 1):
         code, mark, comment = text.partition("#")
-        found = _STRAY.search(code)
+        found = _UNWANTED.search(code)
         if found and line not in file.explained and not _is_part_of_a_path(code, found):
             name = unicodedata.name(found[0], "a control character").lower()
             yield Problem(
                 line,
-                f"The line holds U+{ord(found[0]):04X} ({name}), which crawlers take literally.",
+                f"The line contains U+{ord(found[0]):04X} ({name}), which crawlers read literally.",
                 "Type the line again in a plain text editor.",
                 found.start() + 1,
-                severity=None if _STRAY.sub("", code).strip() else Severity.INFO,
-                fix=Fix({line: [_STRAY.sub(_replacement, code) + mark + comment]}),
+                severity=None if _UNWANTED.sub("", code).strip() else Severity.INFO,
+                fix=Fix({line: [_UNWANTED.sub(_replacement, code) + mark + comment]}),
             )
 
 
@@ -62,8 +62,8 @@ def _replacement(found: re.Match[str]) -> str:
 def not_utf8(file: LintedFile) -> Iterator[Problem]:
     """The file has bytes that are not UTF-8.
 
-    A rule with such bytes does not match the UTF-8 address that browsers and Google use. In a
-    comment they harm only urllib.robotparser, which raises an exception.
+    A rule with such bytes does not match the UTF-8 URL that browsers and Google use. In a comment
+    they affect only urllib.robotparser, which raises an exception.
     """
     for line, text in enumerate(file.robots.lines, 1):
         found = None if text.isascii() else re.search("[\udc80-\udcff]", text)
@@ -75,7 +75,7 @@ def not_utf8(file: LintedFile) -> Iterator[Problem]:
             yield Problem(
                 line,
                 f"The line has bytes that are not UTF-8, so {effect}.",
-                "Save the file as UTF-8. The fix takes the bytes for Windows-1252.",
+                "Save the file as UTF-8. The automatic fix assumes that it is Windows-1252.",
                 found.start() + 1,
                 severity=Severity.INFO if in_comment else None,
                 crawlers=["Python-urllib"] if in_comment else None,
@@ -97,16 +97,16 @@ def _unread(file: LintedFile) -> Iterator[tuple[int, str]]:
 
 def _who_reads(file: LintedFile, line: int, code: str, key: Key) -> tuple[str, list[str]]:
     lenient = [c for c in file.readers if c.dialect.syntax.key_of(code) is key]
-    forgiven = f" {named(lenient)} forgive it; the rest" if lenient else " Crawlers"
-    return f"{forgiven} skip the line.", [c.name for c in file.readers if c not in lenient]
+    who = f" {named(lenient)} will accept it, but other crawlers" if lenient else " Crawlers"
+    return f"{who} skip the line.", [c.name for c in file.readers if c not in lenient]
 
 
 @lint_rule("RB012", Severity.WARNING, "User-agent: *\nDisalow: /cart\n", Scope.MISREAD)
 def misspelt_key(file: LintedFile) -> Iterator[Problem]:
     """A field's name is misspelt.
 
-    Google forgives a few misspellings and RFC 9309 none. The fix is unsafe because it brings a
-    dead line to life.
+    Google accepts a few misspellings, but RFC 9309 accepts none. The fix is unsafe because a line
+    that had no effect will start to apply.
     """
     for line, code in _unread(file):
         name, colon, _ = code.partition(":")
@@ -128,7 +128,7 @@ def misspelt_key(file: LintedFile) -> Iterator[Problem]:
 def missing_colon(file: LintedFile) -> Iterator[Problem]:
     """A field has no colon after its name.
 
-    Google and Protego read such a line and RFC 9309 does not.
+    Google and Protego accept such a line, but RFC 9309 does not.
     """
     for line, code in _unread(file):
         found = re.match(
@@ -139,7 +139,7 @@ def missing_colon(file: LintedFile) -> Iterator[Problem]:
             effect, crawlers = _who_reads(file, line, code, FIELDS[meant])
             yield Problem(
                 line,
-                f"{quoted(code)} has no colon after its field's name.{effect}",
+                f"{quoted(code)} has no colon after the field name.{effect}",
                 "Add the colon.",
                 found.end(),
                 crawlers=crawlers,
@@ -151,12 +151,15 @@ def missing_colon(file: LintedFile) -> Iterator[Problem]:
 def noindex(file: LintedFile) -> Iterator[Problem]:
     """`Noindex` and `Nofollow` do nothing in robots.txt.
 
-    Google read `Noindex` until 2019-09-01. Pages listed this way are crawled and indexed.
+    Google supported `Noindex` until 2019-09-01. Pages that are listed in this way are still crawled
+    and indexed.
     """
     for line, code in _unread(file):
         name = code.partition(":")[0].strip()
         if name.lower() in ("noindex", "nofollow"):
-            message = f"No crawler is known to read {name} here, so the pages can be indexed."
+            message = (
+                f"No crawler is known to obey {name} in robots.txt, so the pages can be indexed."
+            )
             yield Problem(line, message, "Use a robots meta tag or an X-Robots-Tag header.")
 
 
@@ -166,15 +169,16 @@ def noindex(file: LintedFile) -> Iterator[Problem]:
 def unknown_line(file: LintedFile) -> Iterator[Problem]:
     """A line is neither a known field nor a comment.
 
-    Crawlers skip it, with one catch: Google takes any field whose name starts with `Disallow` or
-    `Allow` for that rule, so `DisallowAITraining: /` closes the site to Google Search.
+    Crawlers skip it, with one exception. If the name of a field starts with `Disallow` or `Allow`,
+    Google reads it as that rule. So `DisallowAITraining: /` blocks the whole site for Google
+    Search.
     """
     for line, code in _unread(file):
         key, value = GOOGLE.field(code) or (Key.UNKNOWN, "")
         cure = "Delete the line, or start it with #."
         if key in _DECIDING:
             misled = [c for c in file.readers if c.dialect.syntax is GOOGLE]
-            message = f"{named(misled)} read {quoted(code)} as {quoted(f'{key}: {value}')}."
+            message = f"{named(misled)} will read {quoted(code)} as {quoted(f'{key}: {value}')}."
             fix = Fix({line: [f"# {file.text(line)}"]}, safe=True)
             names = [each.name for each in misled]
             yield Problem(line, message, cure, severity=Severity.WARNING, crawlers=names, fix=fix)
@@ -184,16 +188,16 @@ def unknown_line(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB016", Severity.WARNING, "User-agent: *\nDisallow:\n\nSitemap: /sitemap.xml\n")
 def relative_sitemap(file: LintedFile) -> Iterator[Problem]:
-    """A sitemap is not given by its full URL.
+    """A Sitemap line does not have a full URL.
 
-    The Sitemaps protocol and Google both ask for the scheme and the host.
+    The Sitemaps protocol and Google both ask for a URL that includes the scheme and the host.
     """
     for record in file.fields(Key.SITEMAP):
         if record.value and not re.match(r"(?i)(?:https?|ftp)://[^/\s]", record.value):
             message = (
                 f"{quoted(record.value)} is not a full URL, so crawlers may not find the sitemap."
             )
-            cure = "Write it as https://example.com/sitemap.xml."
+            cure = "Write the full URL, such as https://example.com/sitemap.xml."
             yield Problem(
                 record.line,
                 message,
@@ -205,7 +209,10 @@ def relative_sitemap(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB017", Severity.WARNING, "User-agent: * Disallow: /cart\n", Scope.MISREAD)
 def joined_lines(file: LintedFile) -> Iterator[Problem]:
-    """Two fields stand on one line. All after the first colon is one value, so both are lost."""
+    """Two fields are on one line.
+
+    Everything after the first colon is read as one value, so neither field works.
+    """
     for record in file.fields(*FIELDS.values()):
         if ":" in record.value and _NEXT_FIELD.search(f" {record.value}"):
             code, mark, comment = file.text(record.line).partition("#")

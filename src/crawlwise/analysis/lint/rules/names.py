@@ -1,4 +1,4 @@
-"""RB1xx: User-agent lines that do not address whom their author meant."""
+"""RB1xx: User-agent lines that do not match the crawler that their author meant."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _PRODUCTS = {"bing": "Bingbot", "msn": "Bingbot", "chatgpt": "GPTBot", "claude":
 
 @cache
 def _tokens() -> dict[str, Crawler]:
-    """Each token of the catalogue in lower case, with the crawler that best owns it."""
+    """Each token of the catalogue in lower case, with the crawler that lists it earliest."""
     found: dict[str, Crawler] = {}
     for depth in range(3):
         for crawler in catalogue.crawlers():
@@ -39,7 +39,7 @@ def _unknown_names(file: LintedFile) -> Iterator[Record]:
 
 
 def _is_addressed(file: LintedFile, crawler: Crawler, line: int) -> bool:
-    """Whether the crawler is named on this line after all, or on another of its group."""
+    """Whether the crawler uses this line's group anyway, through any of the group's names."""
     rules = crawler.read(file.robots)
     own = {record.line for record in file.group_at[line].agents}
     return rules.token != STAR and not own.isdisjoint(rules.group_lines)
@@ -52,20 +52,21 @@ def _is_addressed(file: LintedFile, crawler: Crawler, line: int) -> bool:
     Scope.MISTAKE,
 )
 def header_as_name(file: LintedFile) -> Iterator[Problem]:
-    """A User-agent line holds a whole User-Agent header.
+    """A User-agent line contains a whole User-Agent header.
 
-    Crawlers look for their product token alone, so the group addresses "Mozilla", if anyone.
+    Crawlers look only for their product token, which is a short name such as `Googlebot`. So the
+    group applies to a crawler called "Mozilla", or to no crawler at all.
     """
     for record in _unknown_names(file):
         if re.match(r"(?i)mozilla/.* |\S+/\S+;? \(", record.value):
             token = product_token(record.value)
             meant = _tokens().get(token.lower())
             first = not record.value.lower().startswith("mozilla/")
-            effect = "not every reader finds the name in it" if first else "it names no crawler"
+            effect = "some crawlers do not find the name in it" if first else "it names no crawler"
             yield Problem(
                 record.line,
                 f"{quoted(record.value)} is a whole header, not a token: {effect}.",
-                f"Write {meant.token}." if meant else "Write the crawler's product token alone.",
+                f"Write {meant.token}." if meant else "Write only the crawler's product token.",
                 file.column(record),
                 severity=Severity.INFO if first else None,
                 crawlers=[meant.name] if meant else (),
@@ -77,8 +78,8 @@ def header_as_name(file: LintedFile) -> Iterator[Problem]:
 def several_names(file: LintedFile) -> Iterator[Problem]:
     """One User-agent line lists several crawlers.
 
-    Most readers take the first name only, and some none. An erratum proposes lists for RFC 9309,
-    but it has not been accepted.
+    Most crawlers read only the first name, and some read none of the names. An erratum to RFC 9309
+    proposes to allow lists, but it has not been accepted.
     """
     for record in _unknown_names(file):
         words = re.split(r"[\s,;|]+", record.value.strip(",;| "))
@@ -87,8 +88,8 @@ def several_names(file: LintedFile) -> Iterator[Problem]:
         if len(known) > 1 or (len(listed) > 1 and not {"(", "["} & set(record.value)):
             yield Problem(
                 record.line,
-                f"{quoted(record.value)} lists several names; at most the first is addressed.",
-                "Give each name a User-agent line of its own.",
+                f"{quoted(record.value)} lists several names, but only the first one can match.",
+                "Put each name on its own User-agent line.",
                 file.column(record),
                 crawlers=[each.name for each in known],
                 fix=file.with_values(record, *(listed if len(listed) > 1 else words)),
@@ -97,24 +98,24 @@ def several_names(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB103", Severity.WARNING, "User-agent: Goglebot" + _CLOSED, Scope.MISTAKE)
 def misspelt_name(file: LintedFile) -> Iterator[Problem]:
-    """A name is one slip away from a known crawler's.
+    """A name differs from a known crawler's name by one typo.
 
-    That crawler does not see the group, and follows `*` instead.
+    That crawler does not use the group, and follows the `*` group instead.
     """
     for record in _unknown_names(file):
         name = record.value.lower().partition("/")[0]
         if name in _tokens() or name.rpartition("-")[0] in _tokens() or "*" in name:
-            continue  # a version, or a sibling that the catalogue lacks
+            continue  # A name with a version, or a related crawler that is not in the catalogue.
         token = nearest_typo(name, (t for t in _tokens() if t[0] == name[:1]), edits=1)
         if token and not _is_addressed(file, meant := _tokens()[token], record.line):
-            spelt = next(each for each in meant.tokens if each.lower() == token)
+            correct = next(each for each in meant.tokens if each.lower() == token)
             yield Problem(
                 record.line,
-                f"{quoted(record.value)} does not address {meant.name}.",
-                f"Write {spelt}.",
+                f"{quoted(record.value)} does not match {meant.name}.",
+                f"Write {correct}.",
                 file.column(record),
                 crawlers=[meant.name],
-                fix=file.with_values(record, spelt),
+                fix=file.with_values(record, correct),
             )
 
 
@@ -122,15 +123,15 @@ def misspelt_name(file: LintedFile) -> Iterator[Problem]:
 def guessed_name(file: LintedFile) -> Iterator[Problem]:
     """A name is a guess: a company, a pattern such as `*bot`, or a word such as `spider`.
 
-    Names match whole tokens, without wildcards, and a crawler's token need not resemble its
-    operator's name: Yahoo's is Slurp.
+    A name must match a crawler's whole token, and wildcards do not work in names. The token can be
+    very different from the company's name. For example, Yahoo's crawler is called Slurp.
     """
     for record in _unknown_names(file):
         line, _, name = record
         meant = _by_brand().get(name.lower().strip("*! "))
         if meant and not _is_addressed(file, meant, line):
             message = (
-                f"{quoted(name)} does not address {meant.name}, the crawler of {meant.operator}."
+                f"{quoted(name)} does not match {meant.name}, the crawler of {meant.operator}."
             )
             fix = file.with_values(record, meant.token or name)
             yield Problem(
@@ -143,12 +144,13 @@ def guessed_name(file: LintedFile) -> Iterator[Problem]:
             )
         elif _GENERIC.fullmatch(name.strip("*")) or (name[0] == STAR and name[1] not in " \t"):
             message = (
-                f"{quoted(name)} is not a pattern: it addresses only a crawler of that very name."
+                f"{quoted(name)} is not a pattern: it matches only a crawler with that exact name."
                 if name
-                else "An empty name addresses nobody, or for urllib everybody."
+                else "An empty name matches no crawler, but in urllib it matches every crawler."
             )
             cure = (
-                "Write * for all, or name each by its token. Not all have `bot` in it: see Slurp."
+                "Write * for all crawlers, or list each one by its token. "
+                "Some tokens, such as Slurp, do not contain `bot`."
             )
             yield Problem(line, message, cure, file.column(record), crawlers=())
 
@@ -162,14 +164,24 @@ def _by_brand() -> dict[str, Crawler]:
 
 @lint_rule("RB105", Severity.INFO, "User-agent: Scooter" + _CLOSED)
 def retired_name(file: LintedFile) -> Iterator[Problem]:
-    """A group addresses a crawler that no longer runs."""
+    """A group names a crawler that no longer runs."""
     for record in file.fields(Key.USER_AGENT):
         crawler = _tokens().get(record.value.lower())
         if crawler and crawler.retired:
-            heirs = [c.name for c in file.readers if not c.retired and crawler.token in c.tokens]
-            heir = f" {heirs[0]} may follow the group if it has none of its own." if heirs else ""
-            cure = f"Name {heirs[0]} instead." if heirs else "Delete the line."
-            message = f"{crawler.name} is retired.{heir}"
+            successors = [
+                c.name for c in file.readers if not c.retired and crawler.token in c.tokens
+            ]
+            hint = (
+                f" {successors[0]} may follow the group if it has none of its own."
+                if successors
+                else ""
+            )
+            cure = f"Name {successors[0]} instead." if successors else "Delete the line."
+            message = f"{crawler.name} is retired.{hint}"
             yield Problem(
-                record.line, message, cure, file.column(record), crawlers=[crawler.name, *heirs]
+                record.line,
+                message,
+                cure,
+                file.column(record),
+                crawlers=[crawler.name, *successors],
             )

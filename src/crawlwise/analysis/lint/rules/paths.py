@@ -24,7 +24,7 @@ def _example(path: str) -> str:
 
 
 def _meant(file: LintedFile, record: Record, message: str, path: str, can_fix: bool) -> Problem:
-    """A dead rule whose author meant `path`."""
+    """The problem for a rule that matches nothing, when its author meant `path`."""
     fix = file.with_values(record, path) if can_fix else None
     cure = f"Write {quoted(path)}."
     return Problem(record.line, message, cure, file.column(record), url=_example(path), fix=fix)
@@ -34,37 +34,37 @@ def _meant(file: LintedFile, record: Record, message: str, path: str, can_fix: b
     "RB201", Severity.ERROR, "Disallow: /cart\n\nUser-agent: *\nDisallow: /tmp\n", Scope.MISTAKE
 )
 def rule_outside_group(file: LintedFile) -> Iterator[Problem]:
-    """A rule or a Crawl-delay stands before the first User-agent line, where nobody reads it."""
+    """A rule or a Crawl-delay comes before the first User-agent line, so crawlers ignore it."""
     start = file.groups[0].agents[0].line if file.groups else len(file.robots.lines) + 1
-    strays = [
+    outside = [
         r
         for r in file.fields(Key.ALLOW, Key.DISALLOW, Key.CRAWL_DELAY)
         if r.line < start and r.value
     ]
-    # After a User-agent line that is merely misspelt, the cause is that line.
-    if strays and any(line < strays[0].line for line in file.misread):
-        file.explained.update(line for line, _, _ in strays)
+    # If a line above is misread, such as a misspelt User-agent, that line is the real cause.
+    if outside and any(line < outside[0].line for line in file.misread):
+        file.explained.update(line for line, _, _ in outside)
         return
-    for line, key, value in strays:
+    for line, key, value in outside:
         yield Problem(
             line,
-            f"{quoted(f'{key}: {value}')} belongs to no group, so crawlers drop it.",
+            f"{quoted(f'{key}: {value}')} is not in a group, so crawlers ignore it.",
             "Move it below a User-agent line.",
             severity=None if key is Key.DISALLOW else Severity.WARNING,
             url=_example(value) if value.startswith("/") else None,
             fix=Fix({line: ["User-agent: *", file.text(line)]})
-            if line == strays[0].line and strays[-1].key is not Key.CRAWL_DELAY
+            if line == outside[0].line and outside[-1].key is not Key.CRAWL_DELAY
             else None,
         )
 
 
 @lint_rule("RB202", Severity.WARNING, _ALL + "Disallow: https://example.com/cart\n", Scope.MISTAKE)
 def full_url(file: LintedFile) -> Iterator[Problem]:
-    """A rule holds a full URL. Rules are matched against the path alone."""
+    """A rule contains a full URL. Crawlers compare rules with the path only."""
     for record in file.paths():
         if _FULL_URL.match(record.value) and not record.value.startswith("/www."):
             path = path_of(_FULL_URL.sub("", record.value, count=1))
-            message = f"{quoted(record.value)} matches nothing: rules start at the path."
+            message = f"{quoted(record.value)} matches nothing: a rule is a path, not a full URL."
             yield _meant(file, record, message, path, can_fix=True)
 
 
@@ -78,7 +78,7 @@ def several_paths(file: LintedFile) -> Iterator[Problem]:
             yield Problem(
                 record.line,
                 f"{quoted(record.value)} is read as one path, so it matches none of them.",
-                "Give each path a line of its own.",
+                "Put each path on its own line.",
                 file.column(record),
                 url=_example(paths[0]),
                 fix=file.with_values(record, *paths) if clean else None,
@@ -90,31 +90,35 @@ def regex_syntax(file: LintedFile) -> Iterator[Problem]:
     """A rule is written as a regular expression. Only `*` and a final `$` are special."""
     for record in file.paths():
         if found := _REGEX.search(record.value):
-            message = f"{quoted(found[0])} in {quoted(record.value)} is matched letter for letter."
-            cure = "Use * for any text and a final $ for the end, in several rules if need be."
+            message = f"{quoted(found[0])} in {quoted(record.value)} is treated as plain text."
+            cure = (
+                "Use * for any text and a final $ for the end of the URL. "
+                "You may need several rules."
+            )
             yield Problem(record.line, message, cure, file.column(record) + found.start())
 
 
 @lint_rule("RB205", Severity.WARNING, _ALL + "Disallow: cart\n", Scope.MISTAKE)
 def path_without_slash(file: LintedFile) -> Iterator[Problem]:
-    """A rule starts with neither `/` nor `*`, so it matches nothing.
+    """A rule does not start with `/` or `*`, so it matches nothing.
 
-    The fix is unsafe because it brings a dead rule to life.
+    The fix is unsafe because a rule that had no effect will start to apply.
     """
     for record in file.paths():
         value = record.value
         if not value.startswith(("/", "*")):
             bare = value.strip("\"'").replace("\\", "/").removeprefix("./").lstrip("/")
             path = f"/*{bare}" if bare.startswith((".", "?", "&")) else f"/{bare}"
-            message = f"{quoted(value)} matches nothing: paths start with a slash."
+            message = f"{quoted(value)} matches nothing: a path must start with a slash."
             yield _meant(file, record, message, path, can_fix=bool(bare) and " " not in bare)
 
 
 @lint_rule("RB206", Severity.WARNING, _ALL + "Disallow: /*.pdf$/\n", Scope.MISTAKE)
 def dollar_inside(file: LintedFile) -> Iterator[Problem]:
-    """A `$` stands inside a rule, where it is a dollar sign and not the end of the URL.
+    """A `$` is in the middle of a rule, where it does not mean the end of the URL.
 
-    Where it looks like part of a real address, as in `/$metadata`, this is only a note.
+    In that position it matches an ordinary dollar sign. If it looks like part of a real URL, as in
+    `/$metadata`, this is only a note.
     """
     for record in file.paths():
         at = record.value.find("$", 0, -1)
@@ -122,7 +126,7 @@ def dollar_inside(file: LintedFile) -> Iterator[Problem]:
             yield Problem(
                 record.line,
                 f"{quoted(record.value)} matches only URLs that have a dollar sign there.",
-                "Put $ last, or write %24 if you mean the sign.",
+                "Put $ at the end of the rule, or write %24 if you mean a dollar sign.",
                 file.column(record) + at,
                 severity=Severity.INFO if re.match(r"[\w{(]", record.value[at + 1]) else None,
             )

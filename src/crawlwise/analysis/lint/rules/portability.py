@@ -1,7 +1,7 @@
-"""RB5xx: URLs on which readers disagree, by cause.
+"""RB5xx: URLs on which readers disagree, with one rule for each cause.
 
-A disagreement is a warning only where it rests on tested or documented behaviour of a current
-search or AI crawler.
+A disagreement is a warning only if it comes from tested or documented behaviour of a current search
+or AI crawler.
 """
 
 from __future__ import annotations
@@ -12,14 +12,14 @@ from crawlwise.analysis.lint.findings import Problem, Severity
 from crawlwise.analysis.lint.linted_file import LintedFile
 from crawlwise.analysis.lint.portability_fixes import (
     reordered,
-    respelt,
+    with_portable_escapes,
     without_blanks,
     without_empty_rule,
 )
 from crawlwise.analysis.lint.portability_problems import (
     field_between,
     first_blank,
-    is_needless,
+    has_space_or_needless_escape,
     other_name,
     problems_of,
     readers_line,
@@ -35,54 +35,64 @@ _REWRITE = "`crawlwise rewrite` does this."
 
 @lint_rule("RB501", Severity.INFO, _SHOP)
 def allow_not_understood(file: LintedFile) -> Iterator[Problem]:
-    """Readers that keep to the rules of 1994 have no Allow, and stay out of what it opens."""
-    cure = "Nothing, unless those readers matter: then list what is closed with Disallow alone."
-    return problems_of(file, Cause.ALLOW, "Allow came after 1994", cure)
+    """Crawlers that follow the 1994 standard do not support Allow.
+
+    They do not fetch the URLs that an Allow rule opens inside a blocked path.
+    """
+    cure = "If these crawlers matter to you, use only Disallow rules. Otherwise do nothing."
+    return problems_of(file, Cause.ALLOW, "Some crawlers do not support Allow", cure)
 
 
 @lint_rule("RB502", Severity.INFO, _ALL + "Disallow: /*.pdf$\n")
 def wildcard_not_understood(file: LintedFile) -> Iterator[Problem]:
-    """Some readers take `*` and `$` literally, so the rule does nothing for them.
+    """Some crawlers treat `*` and `$` as ordinary characters, so the rule does nothing for them.
 
-    crawler-commons has wildcards but does not backtrack: `/*.php$` misses `/a.php/b.php`.
+    The crawler-commons library supports wildcards, but it does not backtrack: `/*.php$` does not
+    match `/a.php/b.php` there.
     """
-    cure = "Use a plain prefix where one will do. A * at the end of a rule is never needed."
-    return problems_of(file, Cause.WILDCARD, "Not all readers know * and $", cure)
+    cure = "Use a path without wildcards if you can. A * at the end of a rule is never needed."
+    return problems_of(file, Cause.WILDCARD, "Not all crawlers support * and $", cure)
 
 
 @lint_rule("RB503", Severity.INFO, _SHOP)
 def rule_order(file: LintedFile) -> Iterator[Problem]:
-    """RFC 9309 takes the longest matching rule, and older readers the first.
+    """RFC 9309 uses the longest matching rule, but older crawlers use the first one.
 
-    They agree if each rule stands above the shorter ones that it overrides. Yandex takes the
-    longest but does not count `*` and `$`, which no order mends.
+    They agree if each rule is above the shorter rules that it overrides. Yandex uses the longest
+    rule but does not count `*` and `$` in its length. Changing the order cannot fix that
+    difference.
     """
     cure = "Put each rule above the shorter ones that it overrides."
-    return problems_of(file, Cause.ORDER, "Readers rank rules differently", cure, mend=reordered)
+    return problems_of(
+        file, Cause.ORDER, "Crawlers disagree on which rule wins", cure, make_fix=reordered
+    )
 
 
 @lint_rule("RB504", Severity.INFO, _ALL + "Disallow: /tmp\n\nDisallow: /cart\n")
 def blank_line_in_group(file: LintedFile) -> Iterator[Problem]:
-    """A blank line stands inside a group. For older readers it ends the group."""
+    """There is a blank line inside a group. Older crawlers treat it as the end of the group."""
     cure = "Delete the blank lines inside the group, or start them with #."
     return problems_of(
         file,
         Cause.BLANK_LINE,
-        "A blank line ends a group for some",
+        "Some crawlers end a group at a blank line",
         cure,
         locate=first_blank,
-        mend=without_blanks,
+        make_fix=without_blanks,
     )
 
 
 @lint_rule("RB505", Severity.WARNING, _ALL + "Disallow: /tmp\n\n" + _ALL + "Disallow: /cart\n")
 def repeated_group(file: LintedFile) -> Iterator[Problem]:
-    """One crawler has several groups. RFC 9309 merges them; Mojeek and others read the first."""
-    cure = f"Merge the groups; {_REWRITE}"
+    """One crawler has several groups.
+
+    RFC 9309 merges them, but Mojeek and some other crawlers read only the first one.
+    """
+    cure = f"Merge the groups. {_REWRITE}"
     return problems_of(
         file,
         Cause.REPEATED_GROUP,
-        "Some read only the first group that fits",
+        "Some crawlers read only the first matching group",
         cure,
         locate=second_group,
     )
@@ -94,16 +104,16 @@ def repeated_group(file: LintedFile) -> Iterator[Problem]:
     _ALL + "Sitemap: https://example.com/map.xml\nUser-agent: GPTBot\nDisallow: /\n",
 )
 def line_between_names(file: LintedFile) -> Iterator[Problem]:
-    """A field stands between two User-agent lines.
+    """There is another field between two User-agent lines.
 
-    RFC 9309 and Google carry on with the same group. Bing and some libraries start a new one.
-    Where the field is a Crawl-delay or a Content-Signal, RB301 reports it.
+    For RFC 9309 and Google, both lines are in the same group. Bing and some libraries start a new
+    group. If the field is a Crawl-delay or a Content-Signal, RB301 reports it instead.
     """
     cure = "Move the field below the last User-agent line, or end the first group with a rule."
     return problems_of(
         file,
         Cause.LINE_BETWEEN_NAMES,
-        "A field between names splits the group for some",
+        "Some crawlers split a group at a field between User-agent lines",
         cure,
         locate=field_between,
     )
@@ -111,30 +121,36 @@ def line_between_names(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB507", Severity.WARNING, _ALL + "Disallow: /%7Eann/\n")
 def percent_encoding(file: LintedFile) -> Iterator[Problem]:
-    """Readers differ on whether an escape such as `%7E` equals the character that it stands for.
+    """Crawlers disagree on whether an escape such as `%7E` equals the character it stands for.
 
-    Google compares them as written. That is a warning for a space, which no URL holds, and for an
-    escape that is never needed. Otherwise the site's own links probably match the rule.
+    Google compares rules and URLs as they are written. This is a warning if the rule has a space,
+    which no URL contains, or an escape that is never needed. In other cases, the site's own links
+    probably match the rule.
     """
-    cure = "Write a space as %20, and list both spellings of anything else."
+    cure = "Write a space as %20. For other characters, write one rule for each spelling."
     return problems_of(
         file,
         Cause.ENCODING,
-        "Readers treat percent-encoding differently",
+        "Crawlers treat percent-encoding differently",
         cure,
-        mend=respelt,
-        may_warn=is_needless,
+        make_fix=with_portable_escapes,
+        may_warn=has_space_or_needless_escape,
     )
 
 
 @lint_rule("RB508", Severity.INFO, _ALL + "Disallow: /search?\n")
 def query_in_rule(file: LintedFile) -> Iterator[Problem]:
-    """A rule has a `?`. Wget matches paths without their query; urllib drops a trailing `?`."""
-    cure = "Nothing, unless those readers matter: then block the path without its query."
+    """A rule contains a `?`, which some crawlers treat differently.
+
+    Wget ignores the query when it matches a URL. urllib drops a `?` at the end of a rule.
+    """
+    cure = (
+        "If these crawlers matter to you, block the path without its query. Otherwise do nothing."
+    )
     return problems_of(
         file,
         Cause.QUERY,
-        "Some drop the query or a trailing ?",
+        "Some crawlers drop the query or a trailing ?",
         cure,
         locate=readers_line,
         may_warn=lambda _: False,
@@ -143,45 +159,53 @@ def query_in_rule(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB509", Severity.INFO, _ALL + "Disallow:\nDisallow: /cart\n")
 def empty_rule(file: LintedFile) -> Iterator[Problem]:
-    """An empty rule stands beside real ones.
+    """A group has an empty rule as well as rules with a path.
 
-    RFC 9309 ignores it. Yandex takes it for `Allow: /`, and first-match readers stop at it.
+    RFC 9309 ignores the empty rule. Yandex reads it as `Allow: /`. Crawlers that use the first
+    matching rule stop at it, and never reach the rules below.
     """
     cure = "Delete the empty rule."
     return problems_of(
         file,
         Cause.EMPTY_RULE,
-        "An empty rule allows everything for some",
+        "For some crawlers, an empty rule allows everything",
         cure,
         locate=readers_line,
-        mend=without_empty_rule,
+        make_fix=without_empty_rule,
     )
 
 
 @lint_rule("RB510", Severity.WARNING, _ALL + "Allow: /docs/index.html\nDisallow: /docs/\n")
 def index_page(file: LintedFile) -> Iterator[Problem]:
-    """A rule for `index.html` also covers its folder's own address, for some readers.
+    """Some crawlers apply a rule for `index.html` to the URL of its folder too.
 
-    Google and Protego do this for Allow; crawler-commons for Disallow too.
+    Google and Protego do this for Allow. The crawler-commons library does it for Disallow as well.
     """
-    cure = "Say what you mean for the folder with a rule such as `Allow: /docs/$`."
+    cure = "Add a rule for the folder itself, such as `Allow: /docs/$`."
     return problems_of(
-        file, Cause.INDEX_PAGE, "Some take index.html for its folder", cure, locate=readers_line
+        file,
+        Cause.INDEX_PAGE,
+        "Some crawlers apply a rule for index.html to its folder",
+        cure,
+        locate=readers_line,
     )
 
 
 @lint_rule("RB511", Severity.INFO, "User-agent: Python\nDisallow: /\n")
 def name_matching(file: LintedFile) -> Iterator[Problem]:
-    """Readers differ on whom a name addresses.
+    """Crawlers disagree on whether a name in a User-agent line applies to them.
 
-    Older ones match part of a name, some stumble on a version, and Google ends a name at its first
-    digit or space.
+    Older crawlers match part of a name. Some do not recognise a name that is followed by a version.
+    Google reads a name only up to its first digit or space.
     """
-    cure = "Write bare tokens, and put a longer name's group above that of a name inside it."
+    cure = (
+        "Write only the token, without a version. "
+        "If one name contains another, put the longer name's group first."
+    )
     return problems_of(
         file,
         Cause.NAME,
-        "Some match a name inside another, or only part of it",
+        "Some crawlers match a name inside another, or only part of a name",
         cure,
         locate=other_name,
         may_warn=lambda _: False,
@@ -190,14 +214,16 @@ def name_matching(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB512", Severity.INFO, "User-agent: *\rDisallow: /cart\r")
 def line_syntax(file: LintedFile) -> Iterator[Problem]:
-    """Readers cut a line differently.
+    """Crawlers disagree on where a line or a comment starts and ends.
 
-    Wget needs LF line ends and a space before `#`. Google cuts a line at 16,663 bytes.
+    Wget needs an LF at the end of each line, and a space before `#`. Google cuts off a line at
+    16,663 bytes.
     """
     cure = "End lines with LF or CRLF, keep them short, and put a space before each comment."
-    if file.misread:  # a misspelt field, which RB01x has reported, upsets all that follows
+    # A misspelt field changes how the lines after it are read, and RB01x has already reported it.
+    if file.misread:
         return iter(())
-    return problems_of(file, Cause.SYNTAX, "Some cut this line differently", cure)
+    return problems_of(file, Cause.SYNTAX, "Some crawlers split this line differently", cure)
 
 
 @lint_rule(
@@ -208,8 +234,9 @@ def line_syntax(file: LintedFile) -> Iterator[Problem]:
 def undecided(file: LintedFile) -> Iterator[Problem]:
     """The search for disagreements stopped early, so there may be more than those reported.
 
-    It tries 1,000 tokens and has a fixed budget, which rules with many wildcards can spend.
+    The search tries at most 1,000 names, and does a limited amount of work. Rules with many
+    wildcards can reach that limit.
     """
     if not file.portability.complete:
-        message = "Undecided: the file is too intricate to rule out further disagreements."
+        message = "Undecided: the file is too complex to check fully for disagreements."
         yield Problem(0, message, "Use fewer names, or fewer wildcards in each rule.", crawlers=())

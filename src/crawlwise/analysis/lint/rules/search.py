@@ -31,7 +31,7 @@ def _search_engines(file: LintedFile) -> dict[Rules, list[Crawler]]:
     return {some[0].read(file.robots): some for some in alike}
 
 
-def _has_giant(crawlers: list[Crawler]) -> bool:
+def _has_google_or_bing(crawlers: list[Crawler]) -> bool:
     return any(each.name in ("Googlebot", "Bingbot") for each in crawlers)
 
 
@@ -39,30 +39,31 @@ def _has_giant(crawlers: list[Crawler]) -> bool:
 def closed_to_search(file: LintedFile) -> Iterator[Problem]:
     """The whole site is closed to search engines.
 
-    This is right for a staging site and ruinous when that file reaches production. It is a note
-    where Googlebot and Bingbot are let in and only the unnamed are shut out.
+    This is right for a staging site, but very harmful if the same file is copied to the live site.
+    It is only a note if Googlebot and Bingbot are allowed, and only the search engines that the
+    file does not name are blocked.
     """
     closed = [
         crawler
         for rules, some in _search_engines(file).items()
         if samples(rules).access is Access.CLOSED
         for crawler in some
-        if crawler.read(file.robots).token == STAR or _has_giant([crawler])
+        if crawler.read(file.robots).token == STAR or _has_google_or_bing([crawler])
     ]
     line = closed and catalogue.best_known_first(closed)[0].read(file.robots).explain("/").line
-    if line and line not in file.misread and not _runs_into(file, line):
+    if line and line not in file.misread and not _is_explained_by_rb301(file, line):
         yield Problem(
             line,
-            f"The whole site is closed to {named(closed)}, so its pages drop out of search.",
+            f"The whole site is closed to {named(closed)}, so its pages will drop out of search.",
             "Delete the rule unless that is what you want.",
-            severity=None if _has_giant(closed) else Severity.INFO,
+            severity=None if _has_google_or_bing(closed) else Severity.INFO,
             crawlers=[each.name for each in closed],
             url="/",
         )
 
 
-def _runs_into(file: LintedFile, line: int) -> bool:
-    """Whether RB301 has said already why this rule reaches too far."""
+def _is_explained_by_rb301(file: LintedFile, line: int) -> bool:
+    """Whether RB301 has already explained why this rule applies to too many crawlers."""
     group = file.group_at.get(line)
     return group is not None and any(
         r.line in file.mistakes for r in group.others if r.line < group.agents[-1].line
@@ -71,15 +72,16 @@ def _runs_into(file: LintedFile, line: int) -> bool:
 
 @lint_rule("RB307", Severity.WARNING, _ALL + "Disallow: /*.css$\n")
 def assets_closed(file: LintedFile) -> Iterator[Problem]:
-    """Styles or scripts are closed to search engines, which then cannot see pages as people do.
+    """Styles or scripts are blocked, so search engines cannot see pages as people do.
 
-    The usual places are tried. `crawlwise crawl --as Googlebot` finds those of your own site.
+    This rule tests only the usual locations of such files. To find the blocked files on your own
+    site, run `crawlwise crawl --as Googlebot`.
     """
     google = catalogue.crawler("Googlebot").read(file.robots)
     for url in _ASSETS:
         rule = google.explain(url).rule
         if rule and not rule.allow and _ASSET_WORDS.search(rule.pattern):
-            shut = [
+            blocked = [
                 c
                 for rules, some in _search_engines(file).items()
                 if not rules.allows(url)
@@ -87,9 +89,9 @@ def assets_closed(file: LintedFile) -> Iterator[Problem]:
             ]
             yield Problem(
                 rule.line,
-                f"{quoted(rule.text)} keeps {named(shut, 2)} from files such as {url}, so pages "
-                "that need them render wrongly in search.",
+                f"{quoted(rule.text)} blocks files such as {url} for {named(blocked, 2)}, so pages "
+                "that need them will not render correctly in search.",
                 "Allow the styles and scripts that public pages load.",
-                crawlers=[each.name for each in shut],
+                crawlers=[each.name for each in blocked],
                 url=url,
             )

@@ -1,4 +1,4 @@
-"""RB3xx: files that are well formed, but do not do what they seem to."""
+"""RB3xx: files that are valid, but do not do what they seem to do."""
 
 from __future__ import annotations
 
@@ -30,10 +30,11 @@ _ALL = "User-agent: *\n"
     Scope.MISTAKE,
 )
 def group_runs_on(file: LintedFile) -> Iterator[Problem]:
-    """A group with no rule runs on into the next one, and gets that one's rules.
+    """A group with no rule becomes part of the next group, and gets that group's rules.
 
-    Only Allow and Disallow end a run of User-agent lines. A Crawl-delay, a Content-Signal or a
-    blank line does not. Bing and some libraries do stop at such a field, so readers also disagree.
+    Only Allow and Disallow end a list of User-agent lines. A Crawl-delay, a Content-Signal or a
+    blank line does not. Bing and some libraries do end the list at such a field, so crawlers also
+    disagree about the file.
     """
     for group in file.groups:
         blocking = next((r for r in group.rules if r.key is Key.DISALLOW and r.value), None)
@@ -44,18 +45,19 @@ def group_runs_on(file: LintedFile) -> Iterator[Problem]:
                 continue
             lines = [record.line for record in names]
             readers = [c for c in file.readers if set(lines) & set(c.read(file.robots).group_lines)]
-            spared = [c for c in readers if c.read(file.robots).allows(found.blocked)]
-            if readers and readers == spared:
-                continue  # only RFC 9309 runs on here, which RB506 notes
+            unaffected = [c for c in readers if c.read(file.robots).allows(found.blocked)]
+            if readers and readers == unaffected:
+                continue  # Only RFC 9309 joins the groups here, and RB506 reports that.
             who = listing([record.value for record in names], 2)
             yield Problem(
                 field.line,
                 f"{field.key} does not end a group, so {quoted(who)} also gets the next group's "
                 f"{quoted(f'Disallow: {blocking.value}')} (line {blocking.line}). "
-                "Bing and some libraries read it otherwise.",
-                "End the group with a rule; `Disallow:` with no path allows everything.",
+                "Bing and some libraries read it differently.",
+                "End the group with a rule. `Disallow:` with no path allows everything.",
                 severity=None if found.access is Access.CLOSED else Severity.WARNING,
-                crawlers=[c.name for c in readers if c not in spared] or [r.value for r in names],
+                crawlers=[c.name for c in readers if c not in unaffected]
+                or [r.value for r in names],
                 url=found.blocked,
                 fix=Fix({field.line: [file.text(field.line), "Disallow:"]}),
                 explains=lines + [r.line for r in group.others if r < group.agents[-1]],
@@ -63,7 +65,10 @@ def group_runs_on(file: LintedFile) -> Iterator[Problem]:
 
 
 def _runs_without_rules(group: Group) -> Iterator[tuple[list[Record], Record]]:
-    """Each run of names that a field other than a rule closes, with the last such field."""
+    """Find names that have fields such as Crawl-delay, but no rule, before the next name.
+
+    Each list of such names is yielded with the last of those fields.
+    """
     names: list[Record] = []
     records = sorted([*group.agents, *(r for r in group.others if r.key in PER_CRAWLER)])
     for record, following in pairwise(records):
@@ -78,8 +83,9 @@ def _runs_without_rules(group: Group) -> Iterator[tuple[list[Record], Record]]:
 def allow_cancels_disallow(file: LintedFile) -> Iterator[Problem]:
     """`Allow: /` cancels `Disallow: /` for the same crawler.
 
-    Groups with one name are merged, and Allow wins a tie. A CDN that puts its own block before
-    your file, as Cloudflare's managed robots.txt does, opens a closed site in this way.
+    Groups with the same name are merged, and Allow wins if two rules have the same length. This can
+    open a closed site when a CDN adds its own rules before your file, as Cloudflare's managed
+    robots.txt does.
     """
     for rules in file.rule_sets:
         winner = rules.explain("/page").rule
@@ -89,7 +95,7 @@ def allow_cancels_disallow(file: LintedFile) -> Iterator[Problem]:
                 winner.line,
                 f"{quoted(winner.text)} cancels {quoted(whole[0].text)} on line {whole[0].line}: "
                 "the site is open.",
-                "Delete the one that you do not mean, or turn off the CDN's managed robots.txt.",
+                "Delete the rule that you do not want, or turn off the CDN's managed robots.txt.",
                 url="/page",
                 explains=[rule.line for rule in whole],
             )
@@ -99,10 +105,11 @@ def allow_cancels_disallow(file: LintedFile) -> Iterator[Problem]:
     "RB303", Severity.WARNING, _ALL + "Disallow: /cart\n\nUser-agent: Googlebot\nDisallow: /tmp\n"
 )
 def group_does_not_inherit(file: LintedFile) -> Iterator[Problem]:
-    """A named group lacks rules of the `*` group.
+    """A named group is missing some rules of the `*` group.
 
-    A crawler that finds its name ignores `*` altogether. Nothing is reported where the group says
-    outright that all is allowed, or where `*` is closed and the named are let in.
+    A crawler that finds a group with its own name ignores the `*` group completely. Nothing is
+    reported if the named group explicitly allows everything, or if the `*` group blocks the whole
+    site and the named crawlers are the exceptions.
     """
     star, budget = file.standard(), Budget(BUDGET)
     if samples(star).access is not Access.PARTLY_CLOSED:
@@ -119,17 +126,19 @@ def group_does_not_inherit(file: LintedFile) -> Iterator[Problem]:
         gaps = compare(star, rules, budget=budget).witnesses
         if gap := next((w for w in gaps if w.after.allowed and w.after.rule is None), None):
             crawlers = [c for c in file.readers if c.name in file.readers_of(line)]
-            free = [c for c in crawlers if c.read(file.robots).allows(gap.url) and STAR in c.tokens]
-            if crawlers and not free:
+            allowed = [
+                c for c in crawlers if c.read(file.robots).allows(gap.url) and STAR in c.tokens
+            ]
+            if crawlers and not allowed:
                 continue
-            who = named(free) or quoted(rules.agent_lines[0].record.value)
+            who = named(allowed) or quoted(rules.agent_lines[0].record.value)
             yield Problem(
                 line,
-                f"{who} may fetch {gap.url}: a named "
-                f"group does not inherit from *, so {gap.before.why} does not apply.",
-                "Repeat the rules of * in this group, if they are meant for it.",
-                severity=None if any(map(is_major, free)) else Severity.INFO,
-                crawlers=[c.name for c in free] or None,
+                f"{who} can fetch {gap.url}. A named group does not inherit from the * group, "
+                f"so this rule does not apply: {gap.before.why}.",
+                "Copy the rules of the * group into this group, if they should apply here too.",
+                severity=None if any(map(is_major, allowed)) else Severity.INFO,
+                crawlers=[c.name for c in allowed] or None,
                 url=gap.url,
             )
 
@@ -147,7 +156,7 @@ def _shares(rules: Rules, star: Rules) -> bool:
 def follows_another_group(file: LintedFile) -> Iterator[Problem]:
     """Applebot follows Googlebot's group when it has none of its own.
 
-    This is a warning where the group closes the whole site, and a note otherwise.
+    This is a warning if the group blocks the whole site. Otherwise it is a note.
     """
     for crawler in file.readers:
         rules = crawler.read(file.robots)
@@ -160,12 +169,12 @@ def follows_another_group(file: LintedFile) -> Iterator[Problem]:
         ):
             star = file.robots.rules_for_chain((STAR,), crawler.dialect)
             for witness in compare(star, rules, limit=1).witnesses[:1]:
-                verb = "may fetch" if witness.after.allowed else "stays out of"
+                verb = "can fetch" if witness.after.allowed else "will not fetch"
                 yield Problem(
                     rules.group_lines[0],
-                    f"{crawler.name} has no group, so it follows {owner.name}'s "
+                    f"{crawler.name} has no group, so it follows {owner.name}'s group "
                     f"and {verb} {witness.url}.",
-                    f"Give {crawler.name} a group of its own if you mean otherwise.",
+                    f"Give {crawler.name} a group of its own if you do not want this.",
                     severity=None if samples(rules).access is Access.CLOSED else Severity.INFO,
                     crawlers=[crawler.name],
                     url=witness.url,
@@ -174,24 +183,27 @@ def follows_another_group(file: LintedFile) -> Iterator[Problem]:
 
 @lint_rule("RB305", Severity.INFO, _ALL + "Disallow: /cart\n")
 def ignores_star_group(file: LintedFile) -> Iterator[Problem]:
-    """AdsBot-Google and a few others ignore the `*` group, and obey only their own name."""
+    """AdsBot-Google and a few others ignore the `*` group, and obey only groups that name them."""
     star = file.standard()
-    free = [c for c in file.readers if STAR not in c.tokens and not c.read(file.robots).agent_lines]
-    if free and (url := samples(star).blocked):
+    allowed = [
+        c for c in file.readers if STAR not in c.tokens and not c.read(file.robots).agent_lines
+    ]
+    if allowed and (url := samples(star).blocked):
         yield Problem(
             star.group_lines[0],
-            f"{named(free, 2)} ignore the * group, and may fetch {url}.",
-            "Name them if they must stay out. Blocking AdsBot-Google can stop your adverts.",
-            crawlers=[each.name for each in free],
+            f"{named(allowed, 2)} will ignore the * group, and can fetch {url}.",
+            "To block them, name them in a group. Blocking AdsBot-Google can stop your ads.",
+            crawlers=[each.name for each in allowed],
             url=url,
         )
 
 
 @lint_rule("RB308", Severity.WARNING, "User-agent: FeedFetcher-Google\nDisallow: /\n")
 def fetcher_ignores_rules(file: LintedFile) -> Iterator[Problem]:
-    """A rule is aimed at a fetcher that says, or is reported, to ignore robots.txt.
+    """A rule is meant for a fetcher that ignores robots.txt.
 
-    It is a note where the fetcher only may ignore it.
+    Either its operator says so, or others have reported it. This is only a note if the fetcher
+    ignores robots.txt just some of the time.
     """
     for crawler in catalogue.crawlers():
         rules = crawler.read(file.robots) if crawler.obeys in ("no", "sometimes") else None
@@ -201,7 +213,7 @@ def fetcher_ignores_rules(file: LintedFile) -> Iterator[Problem]:
                 rules.group_lines[0],
                 f"{crawler.name} {'ignores' if never else 'does not always obey'} robots.txt "
                 f"({crawler.fact('obeys').grade}), so this group may not stop it.",
-                "Refuse it at the server or the firewall; `crawlwise audit` writes the snippet.",
+                "Block it in your server or firewall. `crawlwise audit` writes the configuration.",
                 severity=None if never else Severity.INFO,
                 crawlers=[crawler.name],
                 url=url,
