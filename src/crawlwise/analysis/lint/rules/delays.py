@@ -15,7 +15,7 @@ from crawlwise.robots.records import Key
 from crawlwise.text import grouped
 
 _LONG = 30
-"""Above this many seconds, every known cap and limit applies."""
+"""A longer delay is above every cap in the catalogue."""
 
 
 @lint_rule("RB601", Severity.WARNING, "User-agent: *\nCrawl-delay: 1,5\nDisallow:\n", Scope.MISTAKE)

@@ -54,8 +54,9 @@ def _is_addressed(file: LintedFile, crawler: Crawler, line: int) -> bool:
 def header_as_name(file: LintedFile) -> Iterator[Problem]:
     """A User-agent line contains a whole User-Agent header.
 
-    Crawlers look only for their product token, which is a short name such as `Googlebot`. So the
-    group applies to a crawler called "Mozilla", or to no crawler at all.
+    Crawlers look only for their product token, which is a short name such as `Googlebot`. If the
+    header starts with `Mozilla/5.0`, the group applies to none of them. If it starts with the
+    token, only some crawlers find their name in it.
     """
     for record in _unknown_names(file):
         if re.match(r"(?i)mozilla/.* |\S+/\S+;? \(", record.value):

@@ -50,7 +50,7 @@ def wildcard_not_understood(file: LintedFile) -> Iterator[Problem]:
     The crawler-commons library supports wildcards, but it does not backtrack: `/*.php$` does not
     match `/a.php/b.php` there.
     """
-    cure = "Use a path without wildcards if you can. A * at the end of a rule is never needed."
+    cure = "Use a path without wildcards if you can. /shop matches the same URLs as /shop*."
     return problems_of(file, Cause.WILDCARD, "Not all crawlers support * and $", cure)
 
 
