@@ -1,7 +1,8 @@
 """How many cloaked sites does `cloak` find, and how many honest ones does it accuse?
 
-The sites are synthetic, generated from a seed and served on loopback. `--tune` tries other
-thresholds on other seeds and page templates than those scored.
+The sites are synthetic, generated from a seed and served on loopback. The detector was developed
+with them, so this only shows that a change broke nothing. `benchmarks.cloak_unseen` measures its
+accuracy. `--tune` tries other thresholds, with other seeds and page templates.
 
     python -m benchmarks.cloak [--sites 240] [--seed 2002]
     python -m benchmarks.cloak --tune [--sites 96]

@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of our parsers: python -m benchmarks.fuzz [TARGET...] [--seconds N]
 
-Needs atheris, which is no dependency of the project: `pip install atheris`. A parser may refuse its
+Needs atheris, which the project does not install: `pip install atheris`. A parser may refuse its
 input with a CrawlwiseError. Any other exception, or 20 seconds on one input, is a failure, and the
 input is saved in the folder that is printed. `--replay FILE` runs one target on a saved input.
 """

@@ -1,7 +1,7 @@
-"""Renews what is generated in the manual: python -m tools.manual
+"""Updates the generated parts of the manual: python -m tools.manual
 
 That is the compatibility table, a page for each lint rule, and the output under each `$` command
-in a `console` block. Output that ends in `...` keeps its length. A test holds the manual to this.
+in a `console` block. Output that ends in `...` keeps its length. A test checks the result.
 """
 
 import os
