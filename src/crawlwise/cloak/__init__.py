@@ -1,1 +1,1 @@
-"""Does a site show crawlers something else than it shows people?"""
+"""Checks whether a site shows crawlers something different from what it shows people."""

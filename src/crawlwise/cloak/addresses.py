@@ -1,4 +1,4 @@
-"""Addresses, named so that a session id or a tracking tag does not make one look new."""
+"""Keys for comparing URLs. A session id or a tracking parameter does not change a key."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
 from crawlwise.cloak.view import Item, Kind, Role, words
 
-_PASSENGER = re.compile(
+_IGNORED_PARAMETER = re.compile(
     r"utm_\w+|\w*sess(ion)?_?(id)?|\w*sid|\w*token|\w*clid|\w*nonce|cfid|_ga|_gl|ref|referr?er",
     re.IGNORECASE,
 )
@@ -18,43 +18,51 @@ _ON_SITE = "on-site"
 
 
 def same_site(url: str, other: str) -> bool:
-    """Whether the hosts are the same, or one is a subdomain of the other, `www.` aside."""
+    """Whether the hosts are the same, or one is a subdomain of the other.
+
+    A prefix such as `www.` or `m.` is ignored.
+    """
     one, two = _host(urlsplit(url)), _host(urlsplit(other))
     return one == two or one.endswith(f".{two}") or two.endswith(f".{one}")
 
 
-def place(url: str) -> str:
-    """Host and path: where `url` leads, whatever its query."""
+def host_and_path(url: str) -> str:
+    """The host and path of `url`, without its query."""
     parts = urlsplit(url)
     return _host(parts) + _path(parts)
 
 
 def identity(url: str) -> str:
-    """`place`, with the part of the query that can select content."""
+    """The host and path of `url`, with the query parameters that can select content."""
     pairs = parse_qsl(urlsplit(url).query, keep_blank_values=True)
-    query = urlencode(sorted(pair for pair in pairs if not _PASSENGER.fullmatch(pair[0])))
-    return f"{place(url)}?{query}" if query else place(url)
+    query = urlencode(sorted(pair for pair in pairs if not _IGNORED_PARAMETER.fullmatch(pair[0])))
+    return f"{host_and_path(url)}?{query}" if query else host_and_path(url)
 
 
 def link(url: str, label: str, page: str, role: Role) -> Item:
-    """A link off the site is also known by its host, as spam may rotate its paths.
+    """The item for a link, with two keys.
 
-    One within the site is also known by its label and last segment, which outlast any way of
-    putting a session into the address.
+    The second key of a link to another site is its host, because spam may change its paths on each
+    visit. The second key of a link within the site is its label and last path segment. Those stay
+    the same however the site puts a session id into the URL.
     """
     parts = urlsplit(url)
     if not same_site(url, page):
-        return Item(Kind.LINKS, url, (place(url), _host(parts)), role, off_site=True)
+        return Item(Kind.LINKS, url, (host_and_path(url), _host(parts)), role, off_site=True)
     name = " ".join([_path(parts).rpartition("/")[2], *words(label)])
     return Item(Kind.LINKS, url, (identity(url), f"label {name}"), role)
 
 
 def redirect(url: str, page: str) -> Item | None:
-    """Known also by whether it leaves the site, as its target may be new each time."""
-    if place(url) == place(page):
+    """The item for a redirect, or None if `url` has the same host and path as `page`.
+
+    One of its keys says only whether it leaves the site, because the target may be different on
+    each visit.
+    """
+    if host_and_path(url) == host_and_path(page):
         return None
     leaves = not same_site(url, page)
-    keys = (place(url), OFF_SITE if leaves else _ON_SITE)
+    keys = (host_and_path(url), OFF_SITE if leaves else _ON_SITE)
     return Item(Kind.REDIRECT, url, keys, off_site=leaves)
 
 

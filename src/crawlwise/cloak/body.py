@@ -1,4 +1,7 @@
-"""The text and links of a document: what is visible, what is hidden, what is only furniture."""
+"""Finds the text and links of a document, and which of them are hidden or are boilerplate.
+
+Boilerplate here means adverts, pop-ups and cookie banners.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,12 @@ from crawlwise.cloak import addresses
 from crawlwise.cloak.view import Item, Kind, Role, tidy
 from crawlwise.urls import resolve
 
-_SILENT = frozenset({"script", "style", "template", "title"})
+_NOT_TEXT = frozenset({"script", "style", "template", "title"})
 _INLINE = frozenset({
     "a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "mark", "q", "s", "small",
     "span", "strong", "sub", "sup", "time", "u", "wbr",
 })  # fmt: skip
-_LINKING = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
+_LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
 _HIDING = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|indent)\s*:\s*-\d{3}"
     r"|(?<![\w-])(?:font-size|opacity|(?:max-)?height)\s*:\s*0(?:px|pt|em)?\s*(?:[;!]|$)",
@@ -38,15 +41,15 @@ _CONSENT_WORDING = re.compile(
     re.IGNORECASE,
 )
 _LANDMARKS = frozenset({"html", "body", "main", "article", "h1"})
-# Past these sizes an element is the page itself, whatever it is called.
-_FURNITURE_NODES = 400
-_FURNITURE_CHARS = 3000
-_BANNER_CHARS = 500
+# An element above these sizes counts as content, whatever its id or class says.
+_MAX_BOILERPLATE_NODES = 400
+_MAX_BOILERPLATE_CHARS = 3000
+_MAX_BANNER_CHARS = 500
 
 
 @dataclass(frozen=True, slots=True)
-class _Setting:
-    """What an element inherits. Text that shares one `_Setting` object shares a line."""
+class _Context:
+    """What an element inherits. Text nodes with the same `_Context` object form one line."""
 
     hidden: bool = False
     role: Role = Role.CONTENT
@@ -56,53 +59,53 @@ def body_items(tree: LexborHTMLParser, base: str, page: str) -> Iterator[Item]:
     """Lines and links in reading order. Links resolve against `base`."""
     line: list[str] = []
     attached: list[Item] = []
-    owner = _Setting()
-    for node, setting in _walk(tree):
+    line_context = _Context()
+    for node, context in _walk(tree):
         if node.is_text_node:
-            if setting is not owner:
-                yield from _line(line, owner)
+            if context is not line_context:
+                yield from _line(line, line_context)
                 yield from attached
-                line, attached, owner = [], [], setting
+                line, attached, line_context = [], [], context
             line.append(node.text_content or "")
         elif node.tag == "img":
-            attached += _line([node.attributes.get("alt") or ""], _Setting(True, setting.role))
-        elif node.tag in _LINKING:
-            reference = node.attributes.get(_LINKING[node.tag])
+            attached += _line([node.attributes.get("alt") or ""], _Context(True, context.role))
+        elif node.tag in _LINK_ATTRIBUTES:
+            reference = node.attributes.get(_LINK_ATTRIBUTES[node.tag])
             if reference and (url := resolve(reference, base)):
                 attached.append(
-                    addresses.link(url, node.text(separator=" ")[:200], page, setting.role)
+                    addresses.link(url, node.text(separator=" ")[:200], page, context.role)
                 )
-    yield from _line(line, owner)
+    yield from _line(line, line_context)
     yield from attached
 
 
-def _line(parts: list[str], setting: _Setting) -> Iterator[Item]:
+def _line(parts: list[str], context: _Context) -> Iterator[Item]:
     if text := tidy(" ".join(parts)):
-        yield Item(Kind.HIDDEN_TEXT if setting.hidden else Kind.TEXT, text, role=setting.role)
+        yield Item(Kind.HIDDEN_TEXT if context.hidden else Kind.TEXT, text, role=context.role)
 
 
-def _walk(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, _Setting]]:
-    """Without recursion, since a page decides how deep it nests."""
+def _walk(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, _Context]]:
+    """Visit the nodes in order. This avoids recursion, because a page can nest very deeply."""
     hiding = _hiding_selectors(tree)
-    waiting = [(tree.root, _Setting())]
+    waiting = [(tree.root, _Context())]
     while waiting:
-        node, setting = waiting.pop()
+        node, context = waiting.pop()
         if node is None:
             continue
-        waiting.append((node.next, setting))
+        waiting.append((node.next, context))
         if node.is_text_node:
-            yield node, setting
-        elif node.is_element_node and node.tag not in _SILENT:
-            setting = _enter(node, setting, hiding)
-            yield node, setting
-            waiting.append((node.first_child, setting))
+            yield node, context
+        elif node.is_element_node and node.tag not in _NOT_TEXT:
+            context = _context_inside(node, context, hiding)
+            yield node, context
+            waiting.append((node.first_child, context))
 
 
-def _enter(node: LexborNode, outer: _Setting, hiding: frozenset[str]) -> _Setting:
+def _context_inside(node: LexborNode, outer: _Context, hiding: frozenset[str]) -> _Context:
     attributes = node.attributes
     hidden = outer.hidden or node.tag == "noscript" or _is_hidden(attributes, hiding)
     role = outer.role if outer.role is Role.CONSENT else _role(node, attributes) or outer.role
-    inner = _Setting(hidden, role)
+    inner = _Context(hidden, role)
     return outer if node.tag in _INLINE and inner == outer else inner
 
 
@@ -128,30 +131,34 @@ def _hiding_selectors(tree: LexborHTMLParser) -> frozenset[str]:
 def _role(node: LexborNode, attributes: Mapping[str, str | None]) -> Role | None:
     labels = (attributes.get(name) for name in ("id", "class", "role", "rel", "aria-label"))
     name = " ".join([node.tag or "", *filter(None, labels)]).lower()
-    if _CONSENT_NAME.search(name) and _CONSENT_TOPIC.search(_furniture_text(node)):
+    if _CONSENT_NAME.search(name) and _CONSENT_TOPIC.search(_boilerplate_text(node)):
         return Role.CONSENT
-    if _opens_with_consent(node) and 0 < len(_furniture_text(node)) <= _BANNER_CHARS:
+    if _opens_with_consent(node) and 0 < len(_boilerplate_text(node)) <= _MAX_BANNER_CHARS:
         return Role.CONSENT
-    if _PROMOTION_NAME.search(name) and _furniture_text(node):
+    if _PROMOTION_NAME.search(name) and _boilerplate_text(node):
         return Role.PROMOTION
     return None
 
 
 def _opens_with_consent(node: LexborNode) -> bool:
-    """A banner without a telling name still begins by saying what it is."""
+    """Whether the first text is about cookies. This finds banners with no clear id or class."""
     for inner in islice(node.traverse(include_text=True), 5):
         if inner.is_text_node and (text := (inner.text_content or "").strip()):
-            return "ookie" in text and bool(_CONSENT_WORDING.search(text[:_BANNER_CHARS]))
+            return "ookie" in text and bool(_CONSENT_WORDING.search(text[:_MAX_BANNER_CHARS]))
     return False
 
 
-def _furniture_text(node: LexborNode) -> str:
-    """The element's text, never empty; or nothing if it is too large to be furniture."""
+def _boilerplate_text(node: LexborNode) -> str:
+    """The element's text, or an empty string if it cannot be boilerplate.
+
+    It cannot be if it is too large, or if it is or contains one of `_LANDMARKS`. In every other
+    case the result has at least a space, so it is true even for an element without text.
+    """
     parts = [" "]
     for count, inner in enumerate(node.traverse(include_text=True)):
-        if count > _FURNITURE_NODES or inner.tag in _LANDMARKS:
+        if count > _MAX_BOILERPLATE_NODES or inner.tag in _LANDMARKS:
             return ""
-        if inner.is_text_node and inner.parent and inner.parent.tag not in _SILENT:
+        if inner.is_text_node and inner.parent and inner.parent.tag not in _NOT_TEXT:
             parts.append((inner.text_content or "").strip())
     text = " ".join(parts)
-    return text if len(text) <= _FURNITURE_CHARS else ""
+    return text if len(text) <= _MAX_BOILERPLATE_CHARS else ""

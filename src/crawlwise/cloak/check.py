@@ -1,4 +1,4 @@
-"""The cloaking check, as the library and the command offer it."""
+"""The entry point of the cloaking check, for both the library and the command."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import httpx2
 from crawlwise.cloak.client import Client
 from crawlwise.cloak.compare import Thresholds
 from crawlwise.cloak.judge import judge
-from crawlwise.cloak.results import CloakReport, Difference, PageResult, Verdict, gravest
+from crawlwise.cloak.results import CloakReport, Difference, PageResult, Verdict, most_severe
 from crawlwise.cloak.rounds import Rounds
 from crawlwise.cloak.view import Kind
 from crawlwise.cloak.visitors import (
@@ -29,7 +29,7 @@ from crawlwise.text import listing, plural, shorten
 from crawlwise.urls import origin_of, web_url
 
 MAX_PAGES = 100
-_LONGEST_PAUSE = 60.0
+_MAX_WAIT = 60.0
 
 
 def check_cloaking(
@@ -47,24 +47,25 @@ def check_cloaking(
 ) -> CloakReport:
     """Fetch each page as crawlers and as browsers, and say whether they are shown the same.
 
-    A page that cannot be fetched has an `error` and no verdict. Nothing a site does raises.
+    A page that cannot be fetched has an `error` and no verdict. A problem with a site never raises
+    an exception.
 
     Args:
-        urls: Full URLs. A path is taken on the site of the first full one.
+        urls: Full URLs. You can also give paths, which use the site of the first full URL.
         crawlers: Names or purposes from the catalogue.
-        own_site: Fetch what robots.txt disallows. The delay is still kept.
+        own_site: Fetch what robots.txt disallows. The delay between requests still applies.
         render: Compare what headless Chromium shows. It needs the `render` extra.
-        min_delay: As for `Policy`, like `max_delay` and `timeout`.
-        max_pages: Pages past this number are left out, with a warning.
-        trusted: URLs whose hosts may have private addresses. By default all of `urls`, so name
-            fewer when a stranger wrote the list.
-        progress: Is given each result, its number and the number of pages.
+        min_delay: This, `max_delay` and `timeout` mean the same as for `Policy`.
+        max_pages: The most pages to check. The rest are left out, with a warning.
+        trusted: URLs whose hosts may have private addresses. The default is all of `urls`, so
+            set this if someone you do not trust wrote the list.
+        progress: Called after each page with its result, its number and the number of pages.
     """
     names = [crawlers] if isinstance(crawlers, str) else list(crawlers)
     pairs = pairs_for(names)
     targets, warnings = _targets([urls] if isinstance(urls, str) else urls, max_pages)
     if unsent := without_header(names):
-        warnings.append(f"Left out {listing(unsent, 5)}: the catalogue has no header to send.")
+        warnings.append(f"Left out {listing(unsent, 5)}: the catalogue has no User-Agent to send.")
     pages = [str(target.copy_with(userinfo=b"")) for target in targets]
     with ExitStack() as stack:
         guard = stack.enter_context(closing(Guard(trusted=pages if trusted is None else trusted)))
@@ -72,7 +73,7 @@ def check_cloaking(
             USER_AGENT,
             min_delay=min_delay,
             max_delay=max_delay,
-            max_wait=max(_LONGEST_PAUSE, max_delay or 0),
+            max_wait=max(_MAX_WAIT, max_delay or 0),
             timeout=timeout,
             transport=guard,
             report=warnings.append,
@@ -107,12 +108,12 @@ def _targets(urls: Iterable[str], max_pages: int) -> tuple[list[httpx2.URL], lis
         target = web_url(text, site if text.startswith("/") else None)
         if target is None:
             raise InputError(
-                f"{shorten(text)!r} is not a full URL. Write it as https://example.com/page; "
-                "a path works once one full URL names the site."
+                f"{shorten(text)!r} is not a full URL. Write it as https://example.com/page. "
+                "A path works only if you also give a full URL."
             )
         targets.append(target)
     left = len(written) - max_pages
-    warnings = [f"Left out {plural(left, 'page')} past the first {max_pages:,}. See `max_pages`."]
+    warnings = [f"Left out {plural(left, 'page')} after the first {max_pages:,}. See `max_pages`."]
     return list(dict.fromkeys(targets)), warnings if left > 0 else []
 
 
@@ -138,10 +139,12 @@ class _Checker:
         blocked = {each.visitor for each in page.differences if each.verdict is Verdict.BLOCKED}
         found = [_about_robots(each) for each in robots.differences if each.visitor not in blocked]
         if blocked and any(each.verdict is Verdict.CLOAKED for each in found):
-            page = judge(rounds, _unknown)  # The file that we read is not the crawler's.
+            # The crawler gets a different robots.txt from the one that we read, so we cannot say
+            # whether it is allowed.
+            page = judge(rounds, _permission_unknown)
         return replace(
             page,
-            verdict=gravest([page.verdict, *(each.verdict for each in found)]),
+            verdict=most_severe([page.verdict, *(each.verdict for each in found)]),
             differences=(*page.differences, *found),
             versions=(*page.versions, *(robots.versions if found else ())),
         )
@@ -151,11 +154,11 @@ class _Checker:
             pairs = [pair for pair in self._pairs if pair.subject.crawler]
             rounds = Rounds(url, pairs, self._client.robots_txt, Thresholds())
             rounds.run(returning=False)
-            self._robots[url] = judge(rounds, _unknown)
+            self._robots[url] = judge(rounds, _permission_unknown)
         return self._robots[url]
 
 
-def _unknown(visitor: Visitor, url: str) -> None:
+def _permission_unknown(visitor: Visitor, url: str) -> None:
     return None
 
 

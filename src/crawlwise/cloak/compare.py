@@ -1,4 +1,4 @@
-"""What one visitor got on every visit and another never did, and whether it matters."""
+"""Finds what one visitor always got and another never got, and decides whether it matters."""
 
 from __future__ import annotations
 
@@ -15,22 +15,26 @@ Keys = dict[Kind, dict[str, Item]]
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:
-    """Tried with `python -m benchmarks.cloak --tune`, which never sees the scored sites."""
+    """How large a difference must be, and how often it must be seen, to count as cloaking.
 
-    added_words: int = 2  # that only a crawler or a search visitor gets
-    withheld_words: int = 12  # that only the browser gets,
-    withheld_share: float = 0.1  # if they are this much of its page
-    withheld_links: int = 2
-    visits: int = 10  # by each side, desktop and mobile together, before an accusation
-    visits_if_changing: int = 16  # where browsers meet variants, of which there may be more
+    The defaults were tuned on the synthetic sites of `benchmarks/cloak.py`. To try other values,
+    run `python -m benchmarks.cloak --tune`.
+    """
 
-    def needed(self, is_steady: bool) -> int:
-        return self.visits if is_steady else self.visits_if_changing
+    added_words: int = 2  # words that only a crawler or a search visitor gets
+    withheld_words: int = 12  # words that only the browser gets
+    withheld_share: float = 0.1  # those words must also be at least this share of its page
+    withheld_links: int = 2  # links to other sites that only the browser gets
+    visits: int = 10  # visits by each side, desktop and mobile together, to report cloaking
+    visits_if_changing: int = 16  # if the page varies for browsers, as it may have more variants
+
+    def visits_needed(self, is_stable: bool) -> int:
+        return self.visits if is_stable else self.visits_if_changing
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
-    """An item that only one side got. In prose, `spans` say which words."""
+class Excerpt:
+    """An item that only one side got. For text, `spans` gives the positions of those words."""
 
     item: Item
     spans: tuple[Span, ...] = ()
@@ -41,76 +45,79 @@ class Mark:
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
-    """A difference that has held so far. With few visits it may be chance."""
+class Candidate:
+    """A difference that the visits so far support. After only a few visits it may be chance."""
 
     kind: Kind
-    added: bool  # the crawler or search visitor got it; otherwise the browser did
-    marks: tuple[Mark, ...]
-    grave: bool
+    added: bool  # True if the crawler or search visitor got it, False if the browser did
+    excerpts: tuple[Excerpt, ...]
+    significant: bool
     rotating: bool = False  # the items change, but this side always gets more of them
-    sometimes: bool = False  # it came on some visits only; until it is grave, it asks for more
+    # It appeared on some visits only. While it is not significant, it is a reason to visit again.
+    intermittent: bool = False
 
     @property
     def quotes(self) -> list[str]:
-        return list(dict.fromkeys(quote for mark in self.marks for quote in mark.quotes))
+        return list(dict.fromkeys(quote for excerpt in self.excerpts for quote in excerpt.quotes))
 
-    def agrees_with(self, other: Lead) -> bool:
+    def agrees_with(self, other: Candidate) -> bool:
         if (self.kind, self.added, self.rotating) != (other.kind, other.added, other.rotating):
             return False
         return self.rotating or not self._names().isdisjoint(other._names())
 
     def _names(self) -> set[str]:
-        return {name for mark in self.marks for name in mark.item.keys or mark.quotes}
+        return {name for excerpt in self.excerpts for name in excerpt.item.keys or excerpt.quotes}
 
 
 @dataclass(slots=True)
-class Tally:
-    """All that one visitor was shown, without keeping each visit.
+class Observations:
+    """A summary of everything that one visitor was shown. The single visits are not kept.
 
-    Only visits without cookies are independent trials: a cookie may pin a visitor to one arm of
-    an A/B test. A return visit can therefore clear the other side, but never accuses.
+    Only visits without cookies are independent trials, because a cookie may keep a visitor on one
+    variant of an A/B test. So a visit with cookies can show that the other side's content is not
+    exclusive to it, but the content of that visit is never evidence of cloaking.
     """
 
-    view: View | None = None  # the latest without cookies
+    view: View | None = None  # the latest visit without cookies
     visits: int = 0
     always: dict[Kind, set[str]] = field(default_factory=lambda: defaultdict(set))
     ever: dict[Kind, set[str]] = field(default_factory=lambda: defaultdict(set))
-    times: dict[Kind, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    sources: dict[Kind, dict[str, Item]] = field(default_factory=lambda: defaultdict(dict))
-    fewest: dict[Kind, int] = field(default_factory=dict)
-    most: Counter[Kind] = field(default_factory=Counter)
-    departures: list[Item] = field(default_factory=list)  # one for each visit led off the site
-    looks: set[int] = field(default_factory=set)
+    visits_with: dict[Kind, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    item_by_key: dict[Kind, dict[str, Item]] = field(default_factory=lambda: defaultdict(dict))
+    min_size: dict[Kind, int] = field(default_factory=dict)
+    max_size: Counter[Kind] = field(default_factory=Counter)
+    # One for each visit that was redirected to another site.
+    off_site_redirects: list[Item] = field(default_factory=list)
+    fingerprints: set[int] = field(default_factory=set)
     languages: set[str] = field(default_factory=set)
-    _keys: Keys = field(default_factory=dict)  # of `view`
+    _keys: Keys = field(default_factory=dict)  # the keys of `view`
 
     def add(self, view: View, *, returning: bool = False) -> None:
-        self.looks.add(hash((view.status, frozenset((i.kind, i.text) for i in view.items))))
+        self.fingerprints.add(hash((view.status, frozenset((i.kind, i.text) for i in view.items))))
         self.languages.add(view.language)
-        self.departures += [item for item in view.of(Kind.REDIRECT) if item.off_site][:1]
+        self.off_site_redirects += [item for item in view.of(Kind.REDIRECT) if item.off_site][:1]
         if self.view is None or view.items != self.view.items:
-            self._count(view, returning)
+            self._add_keys(view, returning)
         if not returning:
             self.view = view
             self.visits += 1
             for kind, keys in self._keys.items():
-                self.times[kind].update(keys.keys())
+                self.visits_with[kind].update(keys.keys())
 
-    def is_steady(self, kind: Kind) -> bool:
+    def is_stable(self, kind: Kind) -> bool:
         return self.ever[kind] == self.always[kind]
 
-    def _count(self, view: View, returning: bool) -> None:
+    def _add_keys(self, view: View, returning: bool) -> None:
         keys, sizes = _measure(view)
-        self.most |= sizes
+        self.max_size |= sizes
         for kind in Kind:
             names = set(keys[kind])
             self.ever[kind] |= names
             if not returning:
                 self._keys = keys
-                self.sources[kind] |= keys[kind]
+                self.item_by_key[kind] |= keys[kind]
                 self.always[kind] = self.always[kind] & names if self.visits else names
-                self.fewest[kind] = min(self.fewest.get(kind, sizes[kind]), sizes[kind])
+                self.min_size[kind] = min(self.min_size.get(kind, sizes[kind]), sizes[kind])
 
 
 def _measure(view: View) -> tuple[Keys, Counter[Kind]]:
@@ -121,7 +128,9 @@ def _measure(view: View) -> tuple[Keys, Counter[Kind]]:
     for item in view.items:
         if item.kind in PROSE:
             line = words(item.text)
-            keys[item.kind] |= dict.fromkeys(line + _numbered(item, line, uses[item.kind]), item)
+            keys[item.kind] |= dict.fromkeys(
+                line + _numbered_phrases(item, line, uses[item.kind]), item
+            )
             size = len(line)
         else:
             keys[item.kind] |= dict.fromkeys(item.keys, item)
@@ -131,8 +140,11 @@ def _measure(view: View) -> tuple[Keys, Counter[Kind]]:
     return keys, sizes
 
 
-def _numbered(item: Item, line: list[str], uses: Counter[str]) -> list[str]:
-    """The line's phrases, each with how often the page has used it, so that repeats are new."""
+def _numbered_phrases(item: Item, line: list[str], uses: Counter[str]) -> list[str]:
+    """The line's phrases, each numbered by how often the page has used it so far.
+
+    The number makes an extra copy of a phrase count as new text.
+    """
     numbered = []
     for phrase in phrases(line):
         uses[phrase] += item.role is Role.CONTENT
@@ -140,67 +152,83 @@ def _numbered(item: Item, line: list[str], uses: Counter[str]) -> list[str]:
     return numbered
 
 
-def leads(subject: Tally, browser: Tally, limits: Thresholds) -> list[Lead]:
+def find_candidates(
+    subject: Observations, browser: Observations, thresholds: Thresholds
+) -> list[Candidate]:
     """How a crawler or a search visitor differs from the plain browser on the same device."""
     if subject.view is None or browser.view is None:
         return []
-    # A page that one side never reached is no evidence about its words.
+    # If one side never reached the page, only the redirects can be compared.
     reached = subject.view.status is not None and browser.view.status is not None
     found = []
     for kind in Kind if reached else [Kind.REDIRECT]:
-        added = _lead(kind, subject, browser, True, limits)
-        if not (added and added.grave):
-            added = _surplus(kind, subject, browser, limits) or added
-        found += [added, _lead(kind, browser, subject, False, limits)]
-    return [lead for lead in found if lead]
+        added = _one_sided(kind, subject, browser, True, thresholds)
+        if not (added and added.significant):
+            added = _rotating_additions(kind, subject, browser, thresholds) or added
+        found += [added, _one_sided(kind, browser, subject, False, thresholds)]
+    return [candidate for candidate in found if candidate]
 
 
-def _lead(kind: Kind, side: Tally, other: Tally, added: bool, limits: Thresholds) -> Lead | None:
-    own = side.always[kind] - other.ever[kind]
-    if not (own and side.view and (marks := tuple(_marks(kind, side.view, own, other)))):
+def _one_sided(
+    kind: Kind, side: Observations, other: Observations, added: bool, thresholds: Thresholds
+) -> Candidate | None:
+    exclusive = side.always[kind] - other.ever[kind]
+    if not (
+        exclusive
+        and side.view
+        and (excerpts := tuple(_excerpts(kind, side.view, exclusive, other)))
+    ):
         return None
     if added:
-        grave = _is_grave_addition(kind, marks, other, limits)
+        significant = _is_significant_addition(kind, excerpts, other, thresholds)
     else:
-        grave = _is_grave_omission(kind, marks, side.view, limits)
-    return Lead(kind, added, marks, grave)
+        significant = _is_significant_omission(kind, excerpts, side.view, thresholds)
+    return Candidate(kind, added, excerpts, significant)
 
 
-def _surplus(kind: Kind, subject: Tally, browser: Tally, limits: Thresholds) -> Lead | None:
-    """Spam drawn anew for each visit shares no item between visits, but it takes up room."""
-    margin = limits.added_words if kind in PROSE else 1
-    if subject.view is None or subject.fewest[kind] - browser.most[kind] < margin:
+def _rotating_additions(
+    kind: Kind, subject: Observations, browser: Observations, thresholds: Thresholds
+) -> Candidate | None:
+    """Find spam that is different on each visit.
+
+    No item appears on every visit, but the subject always gets more words or off-site links than
+    the browser does.
+    """
+    margin = thresholds.added_words if kind in PROSE else 1
+    if subject.view is None or subject.min_size[kind] - browser.max_size[kind] < margin:
         return None
     unseen = subject.ever[kind] - browser.ever[kind]
-    marks = grave_additions(kind, subject.view, unseen, browser, limits)
-    return Lead(kind, True, marks, grave=True, rotating=True) if marks else None
+    excerpts = significant_additions(kind, subject.view, unseen, browser, thresholds)
+    return Candidate(kind, True, excerpts, significant=True, rotating=True) if excerpts else None
 
 
-def grave_additions(
-    kind: Kind, view: View, own: set[str], browser: Tally, limits: Thresholds
-) -> tuple[Mark, ...]:
-    """Where `view` has the keys `own`, or nothing if they are too few to count."""
-    marks = tuple(_marks(kind, view, own, browser))
-    return marks if _is_grave_addition(kind, marks, browser, limits) else ()
+def significant_additions(
+    kind: Kind, view: View, exclusive: set[str], browser: Observations, thresholds: Thresholds
+) -> tuple[Excerpt, ...]:
+    """The excerpts of `view` that have a key in `exclusive`, if they are enough to count."""
+    excerpts = tuple(_excerpts(kind, view, exclusive, browser))
+    return excerpts if _is_significant_addition(kind, excerpts, browser, thresholds) else ()
 
 
-def _marks(kind: Kind, view: View, own: set[str], other: Tally) -> Iterator[Mark]:
+def _excerpts(
+    kind: Kind, view: View, exclusive: set[str], other: Observations
+) -> Iterator[Excerpt]:
     uses: Counter[str] = Counter()
     for item in view.of(kind):
         if kind in PROSE:
-            if spans := _own_spans(item, own, uses):
-                yield Mark(item, spans)
-        elif not own.isdisjoint(item.keys):
+            if spans := _exclusive_spans(item, exclusive, uses):
+                yield Excerpt(item, spans)
+        elif not exclusive.isdisjoint(item.keys):
             is_inner_link = kind is Kind.LINKS and not item.off_site
             if not is_inner_link or other.ever[kind].isdisjoint(item.keys):
-                yield Mark(item)
+                yield Excerpt(item)
 
 
-def _own_spans(item: Item, own: set[str], uses: Counter[str]) -> tuple[Span, ...]:
-    """Runs of words that are new, or that stand wholly among new neighbours."""
+def _exclusive_spans(item: Item, exclusive: set[str], uses: Counter[str]) -> tuple[Span, ...]:
+    """The runs of new words. A word is also new if all three phrases that contain it are new."""
     line = words(item.text)
-    new_phrase = [phrase in own for phrase in _numbered(item, line, uses)]
-    is_new = [word in own or all(new_phrase[n : n + 3]) for n, word in enumerate(line)]
+    new_phrase = [phrase in exclusive for phrase in _numbered_phrases(item, line, uses)]
+    is_new = [word in exclusive or all(new_phrase[n : n + 3]) for n, word in enumerate(line)]
     if not any(is_new):
         return ()
     pairs = zip(is_new, WORD.finditer(item.text), strict=True)
@@ -208,35 +236,39 @@ def _own_spans(item: Item, own: set[str], uses: Counter[str]) -> tuple[Span, ...
     return tuple((run[0][1].start(), run[-1][1].end()) for run in runs)
 
 
-def _word_count(marks: list[Mark]) -> int:
-    return sum(len(words(quote)) for mark in marks for quote in mark.quotes)
+def _word_count(excerpts: list[Excerpt]) -> int:
+    return sum(len(words(quote)) for excerpt in excerpts for quote in excerpt.quotes)
 
 
-def _is_grave_addition(
-    kind: Kind, marks: tuple[Mark, ...], browser: Tally, limits: Thresholds
+def _is_significant_addition(
+    kind: Kind, excerpts: tuple[Excerpt, ...], browser: Observations, thresholds: Thresholds
 ) -> bool:
-    """There is seldom an honest reason to give a crawler more than people get."""
-    counted = list(marks)
+    """Even a small addition counts. There is rarely an honest reason to give a crawler more."""
+    counted = list(excerpts)
     if browser.view and not any(item.role is Role.CONSENT for item in browser.view.items):
-        # A whole cookie banner is harmless. Words slipped into one that all get are not.
-        counted = [mark for mark in marks if mark.item.role is not Role.CONSENT]
+        # A cookie banner that the browser does not get at all is harmless. Extra words in a banner
+        # that both sides get do count.
+        counted = [excerpt for excerpt in excerpts if excerpt.item.role is not Role.CONSENT]
     if kind in (Kind.TEXT, Kind.HIDDEN_TEXT):
-        return _word_count(counted) >= limits.added_words
+        return _word_count(counted) >= thresholds.added_words
     return bool(counted)
 
 
-def _is_grave_omission(kind: Kind, marks: tuple[Mark, ...], view: View, limits: Thresholds) -> bool:
-    """There are many to give it less, so only a real part of the page counts."""
-    counted = [mark for mark in marks if mark.item.role is Role.CONTENT]
+def _is_significant_omission(
+    kind: Kind, excerpts: tuple[Excerpt, ...], view: View, thresholds: Thresholds
+) -> bool:
+    """Only a real part of the page counts. Sites often have honest reasons to send less."""
+    counted = [excerpt for excerpt in excerpts if excerpt.item.role is Role.CONTENT]
     if kind is Kind.TITLE:
-        return _word_count(counted) >= limits.added_words
+        return _word_count(counted) >= thresholds.added_words
     if kind in PROSE:
-        share = limits.withheld_share * view.word_count(Kind.TEXT)
-        return _word_count(counted) >= max(limits.withheld_words, share)
+        share = thresholds.withheld_share * view.word_count(Kind.TEXT)
+        return _word_count(counted) >= max(thresholds.withheld_words, share)
     if kind is Kind.LINKS:
-        targets = {mark.item.keys for mark in counted if mark.item.off_site}
-        return len(targets) >= limits.withheld_links
+        targets = {excerpt.item.keys for excerpt in counted if excerpt.item.off_site}
+        return len(targets) >= thresholds.withheld_links
     if kind is Kind.REDIRECT:
-        # A detour within the site, for a language or a session, is judged by where it ends.
-        return any(mark.item.off_site or mark.item.text != view.url for mark in counted)
+        # A redirect within the site, such as for a language or a session, is judged by the page
+        # where it ends.
+        return any(excerpt.item.off_site or excerpt.item.text != view.url for excerpt in counted)
     return bool(counted)

@@ -1,24 +1,24 @@
-"""The versions of each page side by side, as one self-contained page of inert text."""
+"""The HTML report: one self-contained file that shows each page's versions side by side."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from crawlwise.cloak.compare import Mark
+from crawlwise.cloak.compare import Excerpt
 from crawlwise.cloak.results import CloakReport
 from crawlwise.templating import templates_of
 
-_CONTEXT = 240  # characters kept at either end of a long unmarked stretch
+_CONTEXT = 240  # characters kept at each end of a long piece of unmarked text
 
 
 def to_html(report: CloakReport) -> str:
-    """Nothing from a site becomes markup or a link: it may be spam, or worse."""
+    """Everything from a site is shown as plain text, because it may be spam or malicious."""
     template = templates_of(__package__).get_template("page.html")
     return template.render(report=report, pieces=_pieces)
 
 
-def _pieces(line: Mark) -> Iterator[tuple[str, bool]]:
-    """The line's text in stretches, each with whether it is marked."""
+def _pieces(line: Excerpt) -> Iterator[tuple[str, bool]]:
+    """Split the line's text into pieces, and say for each whether it is marked."""
     text, position = line.item.text, 0
     for start, end in (*line.spans, (len(text), len(text))):
         plain = text[position:start]

@@ -1,7 +1,7 @@
-"""What a crawler or a search visitor gets on some visits only, and no plain browser ever does.
+"""Finds what a crawler or search visitor gets on some visits, and plain browsers never get.
 
-Visits are interleaved, so an honest variant goes to either side by the toss of a coin. One that
-went to the same side ten times running is no variant.
+The two sides take turns to visit, so an honest variant of a page is equally likely to go to either
+side. Something that went to the same side ten times in a row is not such a variant.
 """
 
 from __future__ import annotations
@@ -10,61 +10,93 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from crawlwise.cloak.compare import Lead, Mark, Tally, Thresholds, grave_additions
+from crawlwise.cloak.compare import (
+    Candidate,
+    Excerpt,
+    Observations,
+    Thresholds,
+    significant_additions,
+)
 from crawlwise.cloak.view import PROSE, Kind
 
-_DEPARTURES = 4
-_CONTENT = PROSE | {Kind.ROBOTS, Kind.CANONICAL, Kind.LINKS}
+_REDIRECTS_NEEDED = 4
+_CONTENT_KINDS = PROSE | {Kind.ROBOTS, Kind.CANONICAL, Kind.LINKS}
 
 
 @dataclass(frozen=True, slots=True)
 class Sides:
-    """`peers` are `subject` on every device, and `browsers` all the plain ones."""
+    """What the two sides of a comparison have seen.
 
-    subject: Tally
-    browser: Tally
-    peers: Sequence[Tally]
-    browsers: Sequence[Tally]
+    `peers` has the same visitor as `subject` on every device. `browsers` has all the plain
+    browsers.
+    """
+
+    subject: Observations
+    browser: Observations
+    peers: Sequence[Observations]
+    browsers: Sequence[Observations]
 
 
-def intermittent_leads(sides: Sides, found: Sequence[Lead], limits: Thresholds) -> Iterator[Lead]:
-    """For the kinds in which `found` has nothing that the subject got on every visit."""
-    if not any(lead.kind is Kind.REDIRECT and lead.added for lead in found):
-        yield from _strays(sides)
+def intermittent_candidates(
+    sides: Sides, found: Sequence[Candidate], thresholds: Thresholds
+) -> Iterator[Candidate]:
+    """Differences that appear on some visits only.
+
+    A kind is skipped if `found` already has a significant addition of that kind. For redirects, any
+    addition in `found` is enough.
+    """
+    if not any(candidate.kind is Kind.REDIRECT and candidate.added for candidate in found):
+        yield from _off_site_redirects(sides)
     for kind in Kind:
-        explained = any(lead.kind is kind and lead.added and lead.grave for lead in found)
-        if kind in _CONTENT and not explained:
-            yield from _recurring(kind, sides, limits)
+        explained = any(
+            candidate.kind is kind and candidate.added and candidate.significant
+            for candidate in found
+        )
+        if kind in _CONTENT_KINDS and not explained:
+            yield from _recurring(kind, sides, thresholds)
 
 
-def _strays(sides: Sides) -> Iterator[Lead]:
-    """Redirects off the site, wherever they lead."""
-    if sides.subject.departures and not any(each.departures for each in sides.browsers):
-        marks = tuple(map(Mark, sides.subject.departures))
-        yield Lead(Kind.REDIRECT, True, marks, grave=len(marks) >= _DEPARTURES, sometimes=True)
+def _off_site_redirects(sides: Sides) -> Iterator[Candidate]:
+    """Redirects to other sites. They are counted together, even if their targets differ."""
+    if sides.subject.off_site_redirects and not any(
+        each.off_site_redirects for each in sides.browsers
+    ):
+        excerpts = tuple(map(Excerpt, sides.subject.off_site_redirects))
+        yield Candidate(
+            Kind.REDIRECT,
+            True,
+            excerpts,
+            significant=len(excerpts) >= _REDIRECTS_NEEDED,
+            intermittent=True,
+        )
 
 
-def _recurring(kind: Kind, sides: Sides, limits: Thresholds) -> Iterator[Lead]:
+def _recurring(kind: Kind, sides: Sides, thresholds: Thresholds) -> Iterator[Candidate]:
     subject, browser = sides.subject, sides.browser
     if not (subject.view and browser.view and browser.view.status):
         return
-    unseen = set(subject.times[kind]).difference(*(each.ever[kind] for each in sides.browsers))
-    times = Counter({key: sum(peer.times[kind][key] for peer in sides.peers) for key in unseen})
-    steady = browser.is_steady(kind)
-    enough = limits.needed(steady)
-    promising = _promising(sum(peer.visits for peer in sides.peers), steady)
-    for least in (enough, promising):
-        own = [key for key in subject.sources[kind] if times[key] >= least]
-        items = tuple(dict.fromkeys(subject.sources[kind][key] for key in own))
+    unseen = set(subject.visits_with[kind]).difference(
+        *(each.ever[kind] for each in sides.browsers)
+    )
+    visits_with = Counter(
+        {key: sum(peer.visits_with[kind][key] for peer in sides.peers) for key in unseen}
+    )
+    stable = browser.is_stable(kind)
+    enough = thresholds.visits_needed(stable)
+    follow_up = _follow_up_threshold(sum(peer.visits for peer in sides.peers), stable)
+    for minimum in (enough, follow_up):
+        exclusive = [key for key in subject.item_by_key[kind] if visits_with[key] >= minimum]
+        items = tuple(dict.fromkeys(subject.item_by_key[kind][key] for key in exclusive))
         view = replace(subject.view, items=items)
-        if marks := grave_additions(kind, view, set(own), browser, limits):
-            yield Lead(kind, True, marks, grave=least == enough, sometimes=True)
+        if excerpts := significant_additions(kind, view, set(exclusive), browser, thresholds):
+            yield Candidate(kind, True, excerpts, significant=minimum == enough, intermittent=True)
             return
 
 
-def _promising(visits: int, steady: bool) -> int:
-    """How often a thing must have come to be worth more visits.
+def _follow_up_threshold(visits: int, stable: bool) -> int:
+    """How many times something must have appeared before it is worth more visits.
 
-    On a page that changes anyway, some headline is always new to the browsers.
+    The number is higher on a page that changes anyway, because such a page always has some headline
+    that the browsers have not seen.
     """
-    return max(visits // 5, 1) if steady else max(visits // 2, 3)
+    return max(visits // 5, 1) if stable else max(visits // 2, 3)

@@ -1,8 +1,9 @@
-"""Refusing a page whose tree would take too long to build.
+"""Refuses a page that would take too long to parse.
 
-The standard's tree construction is quadratic in nesting and in a tag's attributes, and selectolax
-cannot be interrupted. Counting tags refuses the plain cases at once, but there are many ways to
-nest that only a parser sees. So a page large enough to matter is first parsed by a child process.
+The HTML standard's tree construction takes quadratic time in the depth of nesting and in the number
+of a tag's attributes, and selectolax cannot be interrupted. Counting tags finds the simple cases
+quickly, but only a parser sees every kind of nesting. So a page that is large enough to be slow is
+first parsed in a child process, with limits on time and memory.
 """
 
 from __future__ import annotations
@@ -26,19 +27,19 @@ _NEVER_NESTED = frozenset({
     "a", "area", "br", "circle", "col", "dd", "dt", "hr", "img", "input", "li", "line", "link",
     "meta", "option", "p", "path", "polygon", "rect", "source", "td", "th", "tr", "use", "wbr",
 })  # fmt: skip
-_TRIAL = f"""
+_PARSE_SCRIPT = f"""
 import contextlib, sys
 with contextlib.suppress(ImportError, ValueError, OSError):  # Not every system has this limit.
     import resource
     resource.setrlimit(resource.RLIMIT_AS, ({MAX_MEMORY}, {MAX_MEMORY}))
-with contextlib.suppress(ImportError):  # That would say nothing about the page.
+with contextlib.suppress(ImportError):  # A failed import is not the page's fault.
     from selectolax.lexbor import LexborHTMLParser
     LexborHTMLParser(sys.stdin.buffer.read())
 """
 
 
 def check_markup(markup: str) -> str:
-    """`markup`, or a VisitError."""
+    """Return `markup` unchanged, or raise VisitError if it is over a limit."""
     _check_counts(markup)
     if len(markup) > _HARMLESS_SIZE or markup.count("<") > _HARMLESS_TAGS:
         _try_parsing(markup)
@@ -65,7 +66,7 @@ def _check_counts(markup: str) -> None:
 def _try_parsing(markup: str) -> None:
     try:
         subprocess.run(
-            [sys.executable, "-P", "-c", _TRIAL],
+            [sys.executable, "-P", "-c", _PARSE_SCRIPT],
             input=markup.encode("utf-8", "replace"),
             capture_output=True,
             timeout=MAX_SECONDS,

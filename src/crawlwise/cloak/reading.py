@@ -1,4 +1,4 @@
-"""From a reply to a `View`."""
+"""Turns an HTTP reply into a `View`."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from crawlwise.urls import resolve
 
 _LINK_HEADER = re.compile(r"""<([^<>]*)>[^<]{0,200}?rel\s*=\s*"?canonical""", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{2,8})?\b")
-_DEFAULTS = frozenset({"index", "follow", "all", "archive"})
+_DEFAULT_DIRECTIVES = frozenset({"index", "follow", "all", "archive"})
 _ROBOTS_NAME = re.compile(r"robots|[\w-]*(?:bot|spider)(?:-\w+)?|yandex|slurp")
 _CHALLENGE = re.compile(
     r"just a moment|checking (?:your browser|if the site)|attention required|captcha"
@@ -34,16 +34,19 @@ _CHALLENGE = re.compile(
     r"|enable javascript and cookies|bots? (?:are not allowed|detected)|\bforbidden\b",
     re.IGNORECASE,
 )
-_CHALLENGE_WORDS = 120
-_ECHO_START = 24
-_MOST_NAMES = 200
-_PROMPT_REFRESH = 10  # seconds; a longer wait is a time-out or a slide show
+_MAX_CHALLENGE_WORDS = 120
+_MIN_QUOTED_CHARS = 24
+_MAX_NAMES = 200
+_MAX_REFRESH_SECONDS = 10  # a longer wait means a time-out or a slide show, not a redirect
 
 
-def read_page(fetched: Fetched, *, echoes: Sequence[str] = (), rendered: str | None = None) -> View:
-    """`rendered` is the document after its scripts ran.
+def read_page(
+    fetched: Fetched, *, sent_headers: Sequence[str] = (), rendered: str | None = None
+) -> View:
+    """Read a reply. `rendered`, if given, is the document after its scripts ran.
 
-    `echoes` are headers that we sent: a page that quotes them does not differ by doing so.
+    `sent_headers` are the values of headers that we sent. They are removed from the text, so that a
+    page that quotes them does not look different to each visitor.
     """
     url, headers = fetched.final_url, fetched.headers
     view = View(
@@ -62,12 +65,17 @@ def read_page(fetched: Fetched, *, echoes: Sequence[str] = (), rendered: str | N
         view = _with_document(view, tree, headers)
     else:
         view = replace(view, items=(*view.items, *_plain_items(fetched)))
-    items = tuple(_without(echoes, item) if item.kind in PROSE else item for item in view.items)
+    items = tuple(
+        _without_quoted(sent_headers, item) if item.kind in PROSE else item for item in view.items
+    )
     return replace(view, items=items, looks_like_challenge=_reads_as_challenge(items))
 
 
 def read_robots_txt(fetched: Fetched) -> View:
-    """Its lines, each under its group's names. Comments and a missing file say nothing."""
+    """Read a robots.txt as one item for each line, with the user agents of its group.
+
+    Comments are ignored, and a missing file counts as an empty one.
+    """
     view = read_page(fetched)
     text = decode(fetched) if fetched.ok else ""
     is_markup = text.lstrip().startswith("<")
@@ -111,15 +119,15 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
         for node in tree.css('meta[http-equiv="refresh" i]')
         if node.parent and node.parent.tag != "noscript"
     ]
-    onward = None
+    redirects_to = None
     refresh = read_refresh(headers.get("refresh") or next(iter(refreshes), ""))
     if refresh and (target := resolve(refresh.target, base)):
         redirect = addresses.redirect(target, view.url)
         if (
             addresses.identity(target) != addresses.identity(view.url)
-            and refresh.seconds <= _PROMPT_REFRESH
+            and refresh.seconds <= _MAX_REFRESH_SECONDS
         ):
-            onward = target
+            redirects_to = target
         elif redirect and redirect.off_site:
             items.append(redirect)
     declared = tree.root.attributes.get("lang") if tree.root else None
@@ -127,7 +135,7 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
     return replace(
         view,
         items=tuple(items),
-        onward=onward,
+        redirects_to=redirects_to,
         language=language[0] if language else "",
     )
 
@@ -138,7 +146,10 @@ def _base(tree: LexborHTMLParser, url: str) -> str:
 
 
 def _head_items(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
-    """Read wherever they stand: some frameworks stream these tags into the body for browsers."""
+    """The title, meta tags and canonical links, from anywhere in the document.
+
+    Some frameworks stream these tags into the body when the visitor is a browser.
+    """
     for node in tree.css("title:not(svg title)")[:1]:
         yield Item(Kind.TITLE, tidy(node.text()))
     for node in tree.css("meta[name][content]"):
@@ -153,7 +164,11 @@ def _head_items(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
 
 
 def _script_links(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]:
-    """A stranger's script is an advert when people get it, and suspect when only others do."""
+    """Scripts from other sites.
+
+    One that only the browser gets is treated as an advert. One that only a crawler or a search
+    visitor gets counts as a difference.
+    """
     for node in tree.css("script[src]"):
         source = resolve(node.attributes["src"] or "", base)
         if source and not addresses.same_site(source, url):
@@ -163,12 +178,12 @@ def _script_links(tree: LexborHTMLParser, base: str, url: str) -> Iterator[Item]
 def _directive_items(directives: Iterable[Directive]) -> Iterator[Item]:
     """A directive that only states the default makes no difference, so it is left out."""
     for each in directives:
-        if each.name not in _DEFAULTS:
+        if each.name not in _DEFAULT_DIRECTIVES:
             yield Item(Kind.ROBOTS, each.text, (each.text,))
 
 
 def _canonical(reference: str, base: str, url: str) -> Iterator[Item]:
-    """A page that names itself says what a page without the tag says."""
+    """A canonical link to the page itself is left out, because it means the same as none."""
     target = resolve(reference, base)
     if target and addresses.identity(target) != addresses.identity(url):
         off_site = not addresses.same_site(target, url)
@@ -179,16 +194,19 @@ def _canonical(reference: str, base: str, url: str) -> Iterator[Item]:
 def _with_script_redirects(view: View, tree: LexborHTMLParser) -> View:
     sources = [node.text() for node in tree.tags("script")]
     sources += [node.attributes["onload"] or "" for node in tree.css("body[onload]")]
-    base, items, sniffed = _base(tree, view.url), list(view.items), []
+    base, items, targeted = _base(tree, view.url), list(view.items), []
     for found in (each for source in sources for each in script_redirects(source)):
         target = resolve(found.target, base)
         redirect = addresses.redirect(target, view.url) if target else None
         if redirect and (redirect.off_site or not found.in_function):
             items.append(redirect)
-            if found.sniffs and redirect.off_site:
-                sniffed.append(redirect.text)
+            if found.checks_for_search_engine and redirect.off_site:
+                targeted.append(redirect.text)
     return replace(
-        view, items=tuple(items), sniffed_redirects=tuple(sniffed), has_unrun_scripts=bool(sources)
+        view,
+        items=tuple(items),
+        targeted_redirects=tuple(targeted),
+        has_unrun_scripts=bool(sources),
     )
 
 
@@ -200,24 +218,25 @@ def _plain_items(fetched: Fetched) -> Iterable[Item]:
     return [Item(Kind.FILE, f"{kind}, SHA-256 {digest[:12]}", (digest,))]
 
 
-def _without(echoes: Sequence[str], item: Item) -> Item:
+def _without_quoted(sent_headers: Sequence[str], item: Item) -> Item:
     text = item.text
-    for echo in echoes:
-        if echo[:_ECHO_START] in text:
-            starts = (echo[:end] for end in range(len(echo), 0, -1))  # A page may cut its quote.
+    for header in sent_headers:
+        if header[:_MIN_QUOTED_CHARS] in text:
+            # The page may quote only the start of the header.
+            starts = (header[:end] for end in range(len(header), 0, -1))
             text = text.replace(next(start for start in starts if start in text), "…")
     return item if text == item.text else replace(item, text=text)
 
 
 def _reads_as_challenge(items: Sequence[Item]) -> bool:
     text = " ".join(item.text for item in items if item.kind in PROSE)
-    is_short = len(text) < 20 * _CHALLENGE_WORDS and len(words(text)) <= _CHALLENGE_WORDS
+    is_short = len(text) < 20 * _MAX_CHALLENGE_WORDS and len(words(text)) <= _MAX_CHALLENGE_WORDS
     return is_short and bool(_CHALLENGE.search(text))
 
 
 def _robots_lines(robots: RobotsFile) -> Iterator[str]:
     for group in robots.groups():
-        names = ", ".join(sorted(name.lower() for *_, name in group.agents[:_MOST_NAMES]))
+        names = ", ".join(sorted(name.lower() for *_, name in group.agents[:_MAX_NAMES]))
         for _, key, value in sorted(group.rules + group.others):
             if value and key is not Key.SITEMAP:
                 yield f"{key}: {value} (for {names})"

@@ -1,7 +1,7 @@
 """What headless Chromium shows once a page's scripts have run.
 
-Chromium has no network of its own. Each request it makes is handed to the caller's `get`, and so
-is paced, bounded, guarded and held to robots.txt like any other.
+Chromium cannot use the network itself. Its requests go through the caller's `get`, so the same
+delays, limits, address checks and robots.txt rules apply to them as to any other request.
 """
 
 from __future__ import annotations
@@ -45,15 +45,16 @@ _NO_NETWORK = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
-_WANTED = frozenset({"script", "stylesheet", "xhr", "fetch"})
-_CACHED = frozenset({"script", "stylesheet"})
+_FETCHED_TYPES = frozenset({"script", "stylesheet", "xhr", "fetch"})
+_CACHED_TYPES = frozenset({"script", "stylesheet"})
 _FROM_CHROMIUM = re.compile(r"accept|referer|origin|authorization|x-.*")
 _KEPT_HEADERS = re.compile(r"user-agent|accept-language|sec-ch-.*", re.IGNORECASE)
 _TO_CHROMIUM = re.compile(r"content-type|access-control-.*")
 _SCREENS = {"desktop": (1366, 768), "mobile": (412, 915)}
 
-# Turns the computed styles into the `hidden` attribute, which the reader of markup knows. A page
-# that is still to fade in has no opacity, so opacity is left to that reader.
+# Sets the `hidden` attribute on elements that their computed style hides, so that `body.py` sees
+# them as hidden. Opacity is left to `body.py`, because a page that has not faded in yet has a
+# computed opacity of 0.
 _SNAPSHOT = """(limit) => {
   if (document.readyState === "loading") return false;
   const unseen = [...document.querySelectorAll("body *")].filter((element) => {
@@ -70,7 +71,7 @@ _SNAPSHOT = """(limit) => {
 @dataclass(frozen=True, slots=True)
 class Rendered:
     markup: str
-    onward: str | None  # where the page tried to go by itself
+    redirects_to: str | None  # where the page tried to go by itself
     notes: tuple[str, ...]
 
 
@@ -101,7 +102,11 @@ class Renderer:
 
 
 class _Tab:
-    """Requests queue up and are answered here, so waiting for the policy is no time-out."""
+    """One page in Chromium.
+
+    Its requests are queued and then answered outside Playwright's waits, so the time spent waiting
+    for the policy does not count towards the time-out.
+    """
 
     def __init__(
         self,
@@ -116,19 +121,19 @@ class _Tab:
         self._page = context.new_page()
         self._waiting: deque[Route] = deque()
         self._opened = False
-        self._onward: str | None = None
+        self._redirects_to: str | None = None
         self._fetches = 0
         self._missing: list[str] = []
 
     def show(self, timeout: float) -> Rendered:
         self._context.set_default_timeout(timeout * 1000)
         self._context.route("**/*", self._intercept)
-        self._lend_cookies()
+        self._copy_cookies()
         referrer = self._session.headers.get("Referer")
         self._page.goto(self._document.final_url, referer=referrer, wait_until="commit")
-        self._settle(timeout)
-        if self._onward:
-            return Rendered("<html></html>", self._onward, ())
+        self._wait_until_quiet(timeout)
+        if self._redirects_to:
+            return Rendered("<html></html>", self._redirects_to, ())
         markup = self._page.wait_for_function(_SNAPSHOT, arg=MAX_BYTES).json_value()
         notes = [f"Rendered without some scripts, styles or data: {why}" for why in self._missing]
         return Rendered(str(markup), None, tuple(notes[:1]))
@@ -141,12 +146,12 @@ class _Tab:
         elif request.is_navigation_request():
             with suppress(Error):  # a pop-up has no frame yet
                 if request.frame == self._page.main_frame and self._leads_away(request.url):
-                    self._onward = self._onward or request.url
-            route.fulfill(status=204)  # which leaves the page as it is
-        elif request.resource_type in _WANTED and request.method == "GET":
+                    self._redirects_to = self._redirects_to or request.url
+            route.fulfill(status=204)  # a 204 leaves the page as it is
+        elif request.resource_type in _FETCHED_TYPES and request.method == "GET":
             self._waiting.append(route)
         else:
-            if request.resource_type in _WANTED:
+            if request.resource_type in _FETCHED_TYPES:
                 self._missing.append(f"{request.method} requests are never sent.")
             route.abort()
 
@@ -156,21 +161,25 @@ class _Tab:
             target and addresses.identity(target) != addresses.identity(self._document.final_url)
         )
 
-    def _settle(self, timeout: float) -> None:
-        """Answer requests until none has come for a moment, or longer if a timer may redirect."""
+    def _wait_until_quiet(self, timeout: float) -> None:
+        """Answer requests until none has come for a short time.
+
+        The wait is longer if the page may have a timer that redirects.
+        """
         body = self._document.body
-        patience = (
+        quiet_needed = (
             _TIMER_SECONDS if b"setTimeout" in body and b"location" in body else _QUIET_SECONDS
         )
         quiet, idle = 0.0, 0.0
-        while quiet < patience and idle < timeout and not self._onward:
+        while quiet < quiet_needed and idle < timeout and not self._redirects_to:
             if self._waiting:
                 self._answer(self._waiting.popleft())
                 quiet = 0.0
                 continue
             started = time.monotonic()
             self._page.wait_for_timeout(_POLL_MS)
-            # A round trip to the page's own thread: a busy page or machine is not a quiet one.
+            # Wait for an answer from the page's own thread, so that a busy page or machine is not
+            # mistaken for a page that has finished.
             self._page.wait_for_function("true")
             quiet += _POLL_MS / 1000
             idle += time.monotonic() - started
@@ -184,19 +193,21 @@ class _Tab:
             self._missing.append(f"{shorten(request.url)}: {str(error).rstrip('.')}.")
             route.abort()
             return
-        if fetched.ok and request.resource_type in _CACHED:
+        if fetched.ok and request.resource_type in _CACHED_TYPES:
             self._cache[key] = fetched
         headers = {
             key: text for key, text in fetched.headers.items() if _TO_CHROMIUM.fullmatch(key)
         }
         route.fulfill(status=fetched.status, headers=headers, body=fetched.body)
 
-    def _fetch(self, url: str, asked: dict[str, str]) -> Fetched:
+    def _fetch(self, url: str, from_chromium: dict[str, str]) -> Fetched:
         self._fetches += 1
         if self._fetches > MAX_RESOURCES:
-            raise VisitError(f"past the limit of {plural(MAX_RESOURCES, 'request')} a visit")
+            raise VisitError(f"over the limit of {plural(MAX_RESOURCES, 'request')} per visit")
         own = {key: text for key, text in self._session.headers.items() if _KEPT_HEADERS.match(key)}
-        headers = own | {key: text for key, text in asked.items() if _FROM_CHROMIUM.fullmatch(key)}
+        headers = own | {
+            key: text for key, text in from_chromium.items() if _FROM_CHROMIUM.fullmatch(key)
+        }
         for _ in range(MAX_HOPS + 1):
             fetched = self._get(url, replace(self._session, headers=headers))
             if not fetched.hops:
@@ -204,8 +215,8 @@ class _Tab:
             url, headers = fetched.hops[0].location, own
         raise VisitError(f"more than {MAX_HOPS} redirects")
 
-    def _lend_cookies(self) -> None:
-        """So that scripts can read what the server set."""
+    def _copy_cookies(self) -> None:
+        """Copy the session's cookies to Chromium, so that scripts can read them."""
         for cookie in self._session.cookies.jar:
             with suppress(Error):
                 url, value = self._document.final_url, cookie.value or ""
@@ -220,7 +231,7 @@ def open_renderer(timeout: float) -> Iterator[Renderer]:
 
 def _launch(playwright: Playwright) -> Browser:
     """Playwright's own Chromium if it is installed, or else the system's."""
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # where the sandbox cannot start
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # the sandbox cannot start as root
     cause = ""
     for path in (None, *filter(None, map(shutil.which, _SYSTEM_BROWSERS))):
         try:
@@ -228,7 +239,8 @@ def _launch(playwright: Playwright) -> Browser:
                 executable_path=path,
                 args=_NO_NETWORK,
                 chromium_sandbox=not is_root,
-                handle_sigint=False,  # Ctrl-C reaches the driver too, but closing is our job
+                # Ctrl-C also reaches the driver, but we close the browser ourselves.
+                handle_sigint=False,
             )
         except Error as error:
             cause = error.message.splitlines()[0]

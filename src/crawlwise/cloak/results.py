@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from crawlwise.cloak.compare import Mark
+from crawlwise.cloak.compare import Excerpt
 from crawlwise.cloak.view import Kind
 
-Row = tuple[Mark | None, Mark | None]
+Row = tuple[Excerpt | None, Excerpt | None]
 
 CAVEATS = (
-    "Cloaking by IP address cannot be seen from here: every visit came from this machine, so a "
+    "This check cannot detect cloaking by IP address. Every visit came from this machine, so a "
     "site that checks a crawler's address showed us what it shows people.",
     "A firewall may refuse us only because we are not the real Googlebot (or other crawler). "
     "Your server's log shows whether the real one gets in.",
@@ -21,7 +21,7 @@ CAVEATS = (
 
 
 class Verdict(StrEnum):
-    """From the mildest to the gravest."""
+    """In order from the least severe to the most severe."""
 
     SAME = "same"
     DYNAMIC = "dynamic"
@@ -29,13 +29,13 @@ class Verdict(StrEnum):
     CLOAKED = "cloaked"
 
 
-def gravest(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+def most_severe(verdicts: Iterable[Verdict | None]) -> Verdict | None:
     return max(filter(None, verdicts), key=list(Verdict).index, default=None)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
-    """`visitor` got `items`, and `compared_with` did not. `more` counts items left off."""
+    """`visitor` got `items`, and `compared_with` did not. `more` counts the items not listed."""
 
     kind: Kind
     verdict: Verdict
@@ -44,7 +44,7 @@ class Difference:
     message: str
     items: tuple[str, ...] = ()
     more: int = 0
-    robots_allows: bool | None = None  # for a blocked crawler, where robots.txt could be read
+    robots_allows: bool | None = None  # set for a blocked crawler, if robots.txt could be read
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -61,7 +61,7 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Versions:
-    """The page as two visitors got it, for the HTML report. None stands for rows left out."""
+    """The page as two visitors got it, for the HTML report. A None marks omitted rows."""
 
     left: str
     right: str
@@ -105,8 +105,8 @@ class CloakReport:
 
     @property
     def verdict(self) -> Verdict | None:
-        """The gravest over all pages, or None if none could be checked."""
-        return gravest(page.verdict for page in self.pages)
+        """The most severe verdict of all pages, or None if no page could be checked."""
+        return most_severe(page.verdict for page in self.pages)
 
     @property
     def caveats(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What every visit has: the visitor's headers and cookies, the limits, and the ways to fail."""
+"""The headers, cookies, limits and errors of a visit."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MAX_HOPS = 10  # as many as Googlebot follows
 
 
 class VisitError(Exception):
-    """A visit gave nothing to compare. It never leaves this package."""
+    """A visit gave nothing to compare. This error is always caught inside this package."""
 
 
 class DisallowedError(VisitError):
@@ -22,7 +22,7 @@ class DisallowedError(VisitError):
 
 
 class PostponedError(VisitError):
-    """The host asked for a longer pause than we sit through, or its robots.txt is down."""
+    """The host asked for a longer pause than we will wait, or its robots.txt is unavailable."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,10 @@ from crawlwise.urls import Origin, web_url
 
 @dataclass(frozen=True, slots=True)
 class Targets:
-    """`trusted` names the hosts that may be private, or is None if all of them may."""
+    """The URLs to check.
+
+    `trusted` lists the URLs whose hosts may have private addresses. None means that all may.
+    """
 
     urls: tuple[str, ...]
     trusted: tuple[str, ...] | None = None
@@ -21,7 +24,11 @@ class Targets:
 
 
 def gather(arguments: Sequence[str], source: str | None, encoding: str | None = None) -> Targets:
-    """A sitemap on a public site was written by that site, so it cannot name a private host."""
+    """Combine the URLs in `arguments` with those in the list or sitemap at `source`.
+
+    A sitemap on a public site was written by that site, so it is not trusted to name a private
+    host.
+    """
     typed = tuple(as_url(argument) or argument for argument in arguments)
     if source is None:
         return Targets(typed)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-# Scripts written without spaces (Thai, kana, Han) count a character as a word.
+# In writing systems without spaces (Thai, kana, Han), each character counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:(?<=\d)[.,:]\d+)*")
@@ -34,7 +34,7 @@ PROSE = frozenset({Kind.TITLE, Kind.TEXT, Kind.HIDDEN_TEXT})
 
 
 class Role(StrEnum):
-    """Honest sites often spare crawlers their adverts, pop-ups and cookie banners."""
+    """What an item is for. Honest sites often show crawlers no adverts, pop-ups or banners."""
 
     CONTENT = "content"
     PROMOTION = "promotion"
@@ -45,7 +45,8 @@ class Role(StrEnum):
 class Item:
     """A line of text, a link, a directive or the like.
 
-    `keys` are the names it is known by across visits. Prose has none: see `phrases`.
+    `keys` identify the same item on different visits. Text has no keys, because it is compared by
+    its words and `phrases`.
     """
 
     kind: Kind
@@ -57,16 +58,17 @@ class Item:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class View:
-    """`status` is None when the visit ended at a redirect that was not followed."""
+    """One visit's page. `status` is None if it ended at a redirect that was not followed."""
 
     url: str
     status: int | None
     items: tuple[Item, ...] = ()
     language: str = ""
-    challenged: bool = False  # the headers say so
-    looks_like_challenge: bool = False  # only the wording does
-    onward: str | None = None  # where a meta refresh or a script that ran leads at once
-    sniffed_redirects: tuple[str, ...] = ()
+    challenged: bool = False  # the headers say that this is a bot challenge
+    looks_like_challenge: bool = False  # the text reads like a bot challenge
+    # The target of an HTTP redirect, a quick meta refresh or a script that ran.
+    redirects_to: str | None = None
+    targeted_redirects: tuple[str, ...] = ()  # from scripts that look for a search engine
     has_unrun_scripts: bool = False
     notes: tuple[str, ...] = ()
 
@@ -78,7 +80,7 @@ class View:
 
 
 def tidy(text: str) -> str:
-    """`text` on one line, the same however it was encoded or spaced."""
+    """`text` on one line, with its Unicode form and its spaces normalised."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
     return " ".join(text.split())
@@ -89,9 +91,10 @@ def words(text: str) -> list[str]:
 
 
 def phrases(line: Sequence[str]) -> list[str]:
-    """Each run of three words. Word `n` is in runs `n` to `n + 2`, also at the line's ends.
+    """Each run of three words in the line.
 
-    Runs find stuffing with a page's own words, which a set of single words cannot.
+    The line is padded at both ends, so word `n` is always in runs `n` to `n + 2`. Runs can find
+    keyword stuffing that uses the page's own words, which a set of single words cannot.
     """
     padded = ["^", "^", *line, "$", "$"]
     return [" ".join(padded[start : start + 3]) for start in range(len(line) + 2)]

@@ -37,7 +37,11 @@ class Visitor:
     from_search: bool = False
 
     def headers(self, person: int = 0, language: str = "") -> dict[str, str]:
-        """Each `person` has another Chrome, as some A/B tests deal their arms by user agent."""
+        """The request headers.
+
+        Each `person` uses a different Chrome version, because some A/B tests choose the variant by
+        user agent.
+        """
         if self.crawler:
             return {"User-Agent": self.crawler.headers[self.device], "Accept": _CRAWLER_ACCEPT}
         mobile = self.device == "mobile"
@@ -90,5 +94,5 @@ def pairs_for(names: Iterable[str]) -> list[Pair]:
 
 
 def without_header(names: Iterable[str]) -> list[str]:
-    """The chosen crawlers that cannot be imitated."""
+    """The chosen crawlers that have no User-Agent header in the catalogue."""
     return [crawler.name for crawler in select(list(names)) if not crawler.headers]

@@ -1,1 +1,1 @@
-"""The local web page and its JSON API. They present results and decide nothing."""
+"""The local web page and its JSON API. They only present the library's results."""

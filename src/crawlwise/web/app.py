@@ -43,7 +43,8 @@ def create_app(
     start: Start | None = None, *, host: str = LOOPBACK, fetcher: SiteLoader | None = None
 ) -> ASGIApp:
     """The application for a server that listens on `host`. With no `start` it shows the example."""
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and no module loads
+    # Windows may map .js to text/plain, and browsers then refuse to load the modules.
+    mimetypes.add_type("text/javascript", ".js")
     api = _Api(start, fetcher or SiteLoader(), may_save=is_loopback(host))
     routes = [
         Route("/", lambda request: FileResponse(_STATIC / "index.html")),
@@ -57,7 +58,7 @@ def create_app(
         *(_route("POST", name, partial(api.job, name)) for name in jobs.JOBS),
     ]
     kinds = (HTTPException, CrawlwiseError, ClientDisconnect, Exception)
-    handlers = dict.fromkeys(kinds, _refuse)
+    handlers = dict.fromkeys(kinds, _error_response)
     app = Starlette(routes=routes, exception_handlers=handlers, lifespan=api.lifespan)
     return SameOrigin(app, host)
 
@@ -68,7 +69,7 @@ class _Api:
         self._fetcher = fetcher
         self._path = start.path if start and may_save else None
         self._workers = Workers()
-        self._run = secrets.token_hex(8)
+        self._run_id = secrets.token_hex(8)
 
     @asynccontextmanager
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
@@ -80,38 +81,42 @@ class _Api:
     async def job(self, name: str, request: Request) -> Reply:
         body = await _body(request)
         job = partial(jobs.answer, name, body)
-        return await self._workers.run(job, len(body), partial(_disconnect, request))
+        return await self._workers.run(job, len(body), partial(_wait_for_disconnect, request))
 
     async def start(self, request: Request) -> Reply:
-        rest: Json = {"run": self._run, "can_save": bool(self._path), "max_bytes": MAX_FILE}
+        extra: Json = {"run": self._run_id, "can_save": bool(self._path), "max_bytes": MAX_FILE}
         if self._start is None:
-            rest |= {"source": None, "urls": EXAMPLE_URLS}
-            return await self._describe(request, example(), rest)
-        robots = await run_in_threadpool(self._start.now)
-        rest["source"] = str(self._start.path or robots.name)
-        return await self._describe(request, robots, rest)
+            extra |= {"source": None, "urls": EXAMPLE_URLS}
+            return await self._describe(request, example(), extra)
+        robots = await run_in_threadpool(self._start.current)
+        extra["source"] = str(self._start.path or robots.name)
+        return await self._describe(request, robots, extra)
 
     async def example(self, request: Request) -> Reply:
         return await self._describe(request, example(), {"urls": EXAMPLE_URLS})
 
     async def fetch(self, request: Request) -> Reply:
-        site = Fields.of_body(await _body(request), ["site"]).word("site") or ""
+        site = Fields.of_body(await _body(request), ["site"]).short_string("site") or ""
         return await self._describe(request, await run_in_threadpool(self._fetcher.fetch, site), {})
 
     async def save(self, request: Request) -> Reply:
         if self._path is None:
-            raise HTTPException(403, "Only a file that `serve` opened on loopback can be saved.")
+            raise HTTPException(
+                403, "Saving works only if `serve` was started with a file, and on loopback."
+            )
         return await run_in_threadpool(_save, self._path, await _body(request))
 
-    async def _describe(self, request: Request, robots: RobotsFile, rest: Json) -> Reply:
-        job = partial(jobs.describe, robots, rest)
-        return await self._workers.run(job, len(robots.data), partial(_disconnect, request))
+    async def _describe(self, request: Request, robots: RobotsFile, extra: Json) -> Reply:
+        job = partial(jobs.describe, robots, extra)
+        return await self._workers.run(
+            job, len(robots.data), partial(_wait_for_disconnect, request)
+        )
 
 
 def _save(path: Path, body: bytes) -> Reply:
     fields = Fields.of_body(body, ["old", "new", "source"])
-    if fields.word("source") not in (None, str(path)):
-        raise InputError(f"The server now has {path} open, so nothing was written.")
+    if fields.short_string("source") not in (None, str(path)):
+        raise InputError(f"Nothing was saved, because the server now has another file open: {path}")
     old, new = fields.file("old"), fields.file("new")
     replace_file(path, old.data, new.data)
     return jobs.reply({"file": file_json(new)})
@@ -136,16 +141,16 @@ def _response(reply: Reply) -> Response:
     return Response(reply.body, reply.status, media_type="application/json")
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def _error_response(request: Request, error: Exception) -> Response:
     if not isinstance(error, HTTPException):
-        return _response(jobs.refusal(error))
+        return _response(jobs.error_reply(error))
     response = _response(jobs.reply({"error": error.detail}, error.status_code))
     response.headers.update(error.headers or {})
     return response
 
 
 async def _body(request: Request) -> bytes:
-    """A body that says it is too large is refused unread."""
+    """Read a JSON request's body. If Content-Length is too large, refuse it without reading."""
     too_large = TooLargeError(f"The request is larger than the limit of {MAX_BODY // MIB} MiB.")
     if int(request.headers.get("content-length", 0)) > MAX_BODY:
         raise too_large
@@ -159,6 +164,6 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-async def _disconnect(request: Request) -> None:
+async def _wait_for_disconnect(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass

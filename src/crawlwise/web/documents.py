@@ -1,7 +1,8 @@
-"""A file's bytes, and the text that stands for them in an editor.
+"""Converts between a file's bytes and the text that the editor shows.
 
-A text box knows nothing of encodings, byte order marks or line ends, but crawlers do. So the page
-keeps the bytes beside its text, and an edit is written back in the form that those bytes had.
+A text box does not keep encodings, byte order marks or line ends, but they matter to crawlers. So
+the page keeps the original bytes as well as the text, and an edit is written back in the same
+format as those bytes.
 """
 
 from __future__ import annotations
@@ -23,14 +24,14 @@ _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class TooLargeError(InputError):
-    """A request or a file is past its limit."""
+    """A request or a file is larger than its limit."""
 
 
 def within_limit(robots: RobotsFile) -> RobotsFile:
     if len(robots.data) > MAX_FILE:
         raise TooLargeError(
-            f"The file has {len(robots.data):,} bytes, and the page takes {MAX_FILE // MIB} MiB "
-            "at most. `crawlwise check` and `crawlwise lint` read larger files."
+            f"The file has {len(robots.data):,} bytes, and the limit is {MAX_FILE // MIB} MiB. "
+            "`crawlwise check` and `crawlwise lint` read larger files."
         )
     return robots
 
@@ -40,14 +41,14 @@ def text_of(robots: RobotsFile) -> str:
 
 
 def with_text(robots: RobotsFile, text: str) -> RobotsFile:
-    """`robots` after an edit. Unedited, it keeps every byte and its status."""
+    """`robots` with this text. If the text is unchanged, the bytes and status stay the same."""
     if "\n".join(split_lines(text)) == text_of(robots):
         return robots
     return parse(replace_text(robots.data if robots.has_text else b"", text))
 
 
 def form_of(data: bytes) -> str:
-    """Such as "UTF-16 with BOM, CRLF"."""
+    """Describe the encoding and line ends, such as "UTF-16 with BOM, CRLF"."""
     text, codec = sniffing(data), wide_encoding(data)
     encoding = (codec or "utf-8")[:6].upper() + " with BOM" * bool(byte_order_marks(data))
     ends = " and ".join(_END_NAMES[end] for end in sorted(set(LINE_END.findall(text))))
@@ -55,7 +56,7 @@ def form_of(data: bytes) -> str:
 
 
 def losses(data: bytes) -> list[str]:
-    """A warning if an edit could not keep the bytes that it does not touch."""
+    """A warning, if editing the file would also change bytes outside the edit."""
     codec = wide_encoding(data)
     if codec is None or byte_order_marks(data) + sniffing(data).encode(codec) == data:
         return []
@@ -63,7 +64,7 @@ def losses(data: bytes) -> list[str]:
 
 
 def text_patch(old: RobotsFile, new: RobotsFile) -> str:
-    """A unified diff of the texts, in which other line ends do not make every line a change."""
+    """A unified diff of the texts. It ignores line ends, which could make every line differ."""
     return patch(as_bytes(text_of(old)), as_bytes(text_of(new)), "robots.txt")
 
 

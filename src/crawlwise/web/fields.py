@@ -1,4 +1,4 @@
-"""The fields of a request. Each mistake is refused with the name of its field."""
+"""Reads and checks the fields of a request. Each error message names the field."""
 
 from __future__ import annotations
 
@@ -60,10 +60,10 @@ class Fields:
             raise InputError(f"`{name}` is missing.")
         return value
 
-    def word(self, name: str) -> str | None:
-        """A string that is no file's text, and so has to be short."""
+    def short_string(self, name: str) -> str | None:
+        """A string of at most `MAX_CHARS` characters. For the text of a file, use `file`."""
         value = self.optional(name, str)
-        return value and _short(name, value)
+        return value and _check_length(name, value)
 
     def strings(self, name: str) -> tuple[str, ...]:
         items = self.optional(name, list) or []
@@ -71,14 +71,14 @@ class Fields:
             raise InputError(f"`{name}` must be a list of strings.")
         if len(items) > MAX_ITEMS:
             raise InputError(f"`{name}` has {len(items):,} items, and the limit is {MAX_ITEMS}.")
-        return tuple(dict.fromkeys(_short(name, item) for item in items))
+        return tuple(dict.fromkeys(_check_length(name, item) for item in items))
 
     def seconds(self, name: str) -> dict[str, float]:
         values = self.optional(name, dict) or {}
         usable = all(type(each) in (int, float) and 0 <= each < 1e9 for each in values.values())
         if not usable or len(values) > MAX_ITEMS:
-            raise InputError(f"`{name}` must give seconds for each of {MAX_ITEMS} names at most.")
-        return {_short(name, key): float(each) for key, each in values.items()}
+            raise InputError(f"`{name}` must map at most {MAX_ITEMS} names to numbers of seconds.")
+        return {_check_length(name, key): float(each) for key, each in values.items()}
 
     def data(self, name: str) -> bytes:
         text = self.required(name, str)
@@ -88,7 +88,7 @@ class Fields:
             raise InputError(f"`{name}` is not base64: {error}.") from error
 
     def file(self, name: str) -> RobotsFile:
-        """A robots.txt: its text, or an object with its bytes, an edit of them, or both."""
+        """A robots.txt, given as a string or as an object with its bytes, its text, or both."""
         if name not in self._values:
             raise InputError(f"`{name}` is missing. Give the text of a robots.txt.")
         if isinstance(self._values[name], str):
@@ -96,7 +96,9 @@ class Fields:
         return Fields(self._values[name], _FILE_FIELDS, f"`{name}`, if not a string,")._file(name)
 
     def crawlers(self) -> tuple[Crawler, ...]:
-        return catalogue.choose(self.strings("crawlers"), self.word("agent"), self.word("dialect"))
+        return catalogue.choose(
+            self.strings("crawlers"), self.short_string("agent"), self.short_string("dialect")
+        )
 
     def _file(self, name: str) -> RobotsFile:
         status, text = self.optional("status", int), self.optional("text", str)
@@ -107,10 +109,10 @@ class Fields:
         robots = within_limit(parse(content, status=200 if status is None else status))
         if has_data and text is not None:
             robots = within_limit(with_text(robots, text))
-        return RobotsFile(robots.data, robots.status, name, self.word("url"))
+        return RobotsFile(robots.data, robots.status, name, self.short_string("url"))
 
 
-def _short(name: str, value: str) -> str:
+def _check_length(name: str, value: str) -> str:
     if len(value) > MAX_CHARS:
-        raise InputError(f"`{name}` holds {len(value):,} characters; the limit is {MAX_CHARS:,}.")
+        raise InputError(f"`{name}` has {len(value):,} characters; the limit is {MAX_CHARS:,}.")
     return value

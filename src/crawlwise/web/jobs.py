@@ -1,4 +1,4 @@
-"""What the API computes. Each job runs in a worker process, from request body to reply body."""
+"""The jobs of the API. Each runs in a worker process, and turns a request into a reply."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ from crawlwise.web.matrix import matrix_json
 
 Json = dict[str, object]
 
-_WHO = ("crawlers", "agent", "dialect")
-_MOST_EXAMPLES = 100
+_CRAWLER_FIELDS = ("crawlers", "agent", "dialect")
+_MAX_EXAMPLES = 100
 
 
 class Reply(NamedTuple):
@@ -34,13 +34,13 @@ class Reply(NamedTuple):
 
 
 def reply(value: object, status: int = 200) -> Reply:
-    """As ASCII, which also carries the escapes that stand for a file's invalid bytes."""
+    """A JSON reply. It is ASCII, so it can hold the escapes for a file's invalid bytes."""
     return Reply(status, json.dumps(value, allow_nan=False, separators=(",", ":")).encode())
 
 
-def refusal(error: Exception) -> Reply:
+def error_reply(error: Exception) -> Reply:
     if not isinstance(error, CrawlwiseError):
-        message = f"A fault in Crawlwise itself ({type(error).__name__}: {error})."
+        message = f"Internal error in Crawlwise ({type(error).__name__}: {error})."
         return reply({"error": message}, 500)
     status = {documents.TooLargeError: 413, UnprovedError: 422}.get(type(error), 400)
     return reply({"error": str(error)}, status)
@@ -51,12 +51,12 @@ def answer(name: str, body: bytes) -> Reply:
     try:
         return reply(job(Fields.of_body(body, known)))
     except Exception as error:
-        return refusal(error)
+        return error_reply(error)
 
 
-def describe(robots: RobotsFile, rest: Json) -> Reply:
+def describe(robots: RobotsFile, extra: Json) -> Reply:
     """The reply for a file that the server itself has read or fetched."""
-    return reply({**_opened(robots), **rest})
+    return reply({**_opened(robots), **extra})
 
 
 def warm_up() -> Reply:
@@ -76,7 +76,7 @@ def _opened(robots: RobotsFile) -> Json:
 
 
 def _open(fields: Fields) -> Json:
-    name = fields.word("name") or "robots.txt"
+    name = fields.short_string("name") or "robots.txt"
     return _opened(RobotsFile(unpack(fields.data("data"), name, limit=MAX_BYTES), name=name))
 
 
@@ -107,16 +107,16 @@ def _fix(fields: Fields) -> Json:
 def _diff(fields: Fields) -> Json:
     old, new = fields.file("old"), fields.file("new")
     limit = fields.optional("limit", int)
-    if limit is not None and not 1 <= limit <= _MOST_EXAMPLES:
-        raise InputError(f"`limit` must be 1 to {_MOST_EXAMPLES}.")
+    if limit is not None and not 1 <= limit <= _MAX_EXAMPLES:
+        raise InputError(f"`limit` must be 1 to {_MAX_EXAMPLES}.")
     result = diff(old, new, fields.crawlers(), urls=fields.strings("urls"), limit=limit or 10)
     return {**result.to_json(), "patch": documents.text_patch(old, new)}
 
 
 def _rewrite(fields: Fields) -> Json:
-    old, meaning = _text(fields), fields.word("as") or "rfc9309"
+    old, dialect = _text(fields), fields.short_string("as") or "rfc9309"
     block, delays = fields.strings("block"), fields.seconds("delays")
-    result = rewrite(old, dialect=meaning, block=block, delays=delays)
+    result = rewrite(old, dialect=dialect, block=block, delays=delays)
     return {**result.to_json(), **_edit(old, parse(result.text))}
 
 
@@ -130,14 +130,14 @@ def _identify(fields: Fields) -> Json:
 
 
 JOBS: dict[str, tuple[Callable[[Fields], Json], tuple[str, ...]]] = {
-    "check": (lambda fields: _report(fields).to_json(), ("robots", "urls", *_WHO)),
-    "matrix": (lambda fields: matrix_json(_report(fields)), ("robots", "urls", *_WHO)),
+    "check": (lambda fields: _report(fields).to_json(), ("robots", "urls", *_CRAWLER_FIELDS)),
+    "matrix": (lambda fields: matrix_json(_report(fields)), ("robots", "urls", *_CRAWLER_FIELDS)),
     "lint": (_lint, ("robots", "select", "ignore")),
     "fix": (_fix, ("robots", "select", "ignore", "unsafe")),
-    "diff": (_diff, ("old", "new", "urls", "limit", *_WHO)),
+    "diff": (_diff, ("old", "new", "urls", "limit", *_CRAWLER_FIELDS)),
     "rewrite": (_rewrite, ("robots", "as", "block", "delays")),
     "identify": (_identify, ("user_agent",)),
     "open": (_open, ("data", "name")),
     "export": (lambda fields: {"file": documents.file_json(_text(fields))}, ("robots",)),
 }
-"""Each job by the last part of its address, with the fields that it takes."""
+"""Maps the last part of each job's URL to its function and the fields that it accepts."""

@@ -1,4 +1,7 @@
-"""A `check` report laid out as crawlers against URLs: by purpose, with disagreements first."""
+"""Lays out a `check` report as a table of crawlers and URLs.
+
+Crawlers are grouped by purpose, and those that differ from most come first.
+"""
 
 from __future__ import annotations
 
@@ -19,17 +22,17 @@ _OUTCOMES = {True: "allowed", False: "blocked", None: "partly"}
 class _Row:
     answers: Sequence[Answer]
     differs: Sequence[bool]
-    """For each URL, whether it reads the file and yet does not do as most crawlers do."""
+    """For each URL, whether this crawler obeys robots.txt but differs from most crawlers."""
 
     @property
-    def story(self) -> object:
-        """Equal for rows that look the same, and so can be folded."""
+    def fold_key(self) -> object:
+        """Rows with the same key look the same, so the page can fold them into one."""
         cells = tuple((_outcome(answer), answer.line) for answer in self.answers)
         return cells, self.answers[0].delay.words
 
 
 class _Facts:
-    """Cells share their facts, so each is sent once and cited by its number."""
+    """Many cells use the same facts, so each fact is sent once and cells give its number."""
 
     def __init__(self) -> None:
         self._numbers: dict[int, int] = {}
@@ -43,8 +46,8 @@ class _Facts:
 
 
 def matrix_json(report: Report) -> dict[str, object]:
-    tallies = [Counter(map(_outcome, answers)) for _, answers in report.rows]
-    usual = [max(_OUTCOMES.values(), key=tally.__getitem__) for tally in tallies]
+    counts_by_url = [Counter(map(_outcome, answers)) for _, answers in report.rows]
+    usual = [max(_OUTCOMES.values(), key=counts.__getitem__) for counts in counts_by_url]
     rows = [
         _Row(
             answers,
@@ -60,8 +63,8 @@ def matrix_json(report: Report) -> dict[str, object]:
     ]
     return {
         "columns": [
-            {"url": url, "counts": dict(tally)}
-            for (url, _), tally in zip(report.rows, tallies, strict=True)
+            {"url": url, "counts": dict(counts)}
+            for (url, _), counts in zip(report.rows, counts_by_url, strict=True)
         ],
         "groups": groups,
         "facts": [fact_json(fact) for fact in facts.cited],
@@ -74,7 +77,7 @@ def _all_agree(rows: Sequence[_Row]) -> bool:
 
 
 def _folded(rows: Sequence[_Row]) -> list[list[_Row]]:
-    return sorted(grouped(rows, lambda row: row.story).values(), key=_all_agree)
+    return sorted(grouped(rows, lambda row: row.fold_key).values(), key=_all_agree)
 
 
 def _row_json(row: _Row, facts: _Facts) -> dict[str, object]:

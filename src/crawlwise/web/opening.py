@@ -31,7 +31,7 @@ def example() -> RobotsFile:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SiteLoader:
-    """Fetches sites' files. `transport` and `resolver` stand in for the network."""
+    """Fetches a site's robots.txt. Tests can replace `transport` and `resolver`."""
 
     allow_private: bool = False
     timeout: float = TIMEOUT
@@ -47,25 +47,25 @@ class SiteLoader:
     def _transport(self) -> httpx2.BaseTransport:
         if self.allow_private:
             return self.transport or Connections()
-        return _AdvisingGuard(self.transport, resolver=self.resolver)
+        return _GuardWithHint(self.transport, resolver=self.resolver)
 
 
-class _AdvisingGuard(Guard):
+class _GuardWithHint(Guard):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         try:
             return super().handle_request(request)
         except PrivateAddressError as error:
-            advice = "To fetch from your own network, start `serve` with --allow-private"
-            raise PrivateAddressError(f"{error}. {advice}") from error
+            hint = "To fetch from your own network, start `serve` with --allow-private"
+            raise PrivateAddressError(f"{error}. {hint}") from error
 
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """What the page opens on."""
+    """The robots.txt that the page shows first."""
 
     robots: RobotsFile
     path: Path | None = None
-    """Set if it is a file, which can be read again and saved."""
+    """Set if it came from a local file, which can be read again and saved."""
 
     @classmethod
     def of(cls, source: str, fetcher: SiteLoader) -> Start:
@@ -74,12 +74,12 @@ class Start:
         is_file = not robots.url and source != STDIN and Path(source).is_file()
         return cls(robots, Path(source).resolve() if is_file else None)
 
-    def now(self) -> RobotsFile:
+    def current(self) -> RobotsFile:
         """The file as it is now, since another program may have changed it."""
         if self.path is None:
             return self.robots
         try:
             return RobotsFile(load_robots(self.path).data, name=self.robots.name)
         except InputError as error:
-            warning = f"{error} This is how it was at the start."
+            warning = f"{error} The page shows the file as it was when the server started."
             return RobotsFile(self.robots.data, name=self.robots.name, warnings=(warning,))

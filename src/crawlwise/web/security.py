@@ -1,4 +1,4 @@
-"""Only the page itself, or a program that is no browser, may talk to the server."""
+"""Lets only our own page, or a program that is not a browser, use the server."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def is_loopback(host: str) -> bool:
 
 
 class SameOrigin:
-    """Checks Host against DNS rebinding, and Origin against other sites' pages."""
+    """Checks Host to stop DNS rebinding, and Origin to stop requests from other sites' pages."""
 
     def __init__(self, app: ASGIApp, host: str) -> None:
         self._app = app
@@ -45,18 +45,18 @@ class SameOrigin:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        objection = self._objection(scope) if scope["type"] == "http" else None
-        app = JSONResponse({"error": objection}, 403) if objection else self._app
+        reason = self._reason_to_refuse(scope) if scope["type"] == "http" else None
+        app = JSONResponse({"error": reason}, 403) if reason else self._app
         await app(scope, receive, send_with_headers)
 
-    def _objection(self, scope: Scope) -> str | None:
+    def _reason_to_refuse(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if not ((found := _HOST.fullmatch(host)) and self._is_ours(found[1] or found[2])):
             return "The Host header names another server. Use the address that `serve` printed."
-        foreign = headers.get("origin", f"http://{host}").lower() != f"http://{host}"
-        elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if foreign or (elsewhere and scope["path"] != "/"):  # a link to the page is harmless
+        other_origin = headers.get("origin", f"http://{host}").lower() != f"http://{host}"
+        other_site = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if other_origin or (other_site and scope["path"] != "/"):  # a link to the page is harmless
             return "Requests from another origin are refused."
         return None
 
@@ -64,7 +64,7 @@ class SameOrigin:
         if is_loopback(name) or name == self._host:
             return True
         try:
-            ip_address(name)  # an address, unlike a name, cannot be rebound
+            ip_address(name)  # DNS rebinding needs a name, so an IP address is safe
         except ValueError:
             return False
         return not is_loopback(self._host)

@@ -1,4 +1,4 @@
-"""Listening and serving."""
+"""Opens the listening socket and runs the server."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ PORT = 9309
 
 
 def listen(host: str, port: int | None) -> socket.socket:
-    """A listening socket. With no `port` it takes the usual one, or any if that is in use."""
+    """A listening socket. Without `port` it uses `PORT`, or any free port if that is in use."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, PORT if port is None else port), family=family)
@@ -55,6 +55,7 @@ def make_server(app: ASGIApp) -> uvicorn.Server:
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:
     """Serve until interrupted."""
-    # Workers start as `python -m`, which would import from whatever folder the user is in.
+    # Workers start with `python -m`. Without this they would import modules from the user's current
+    # folder.
     os.environ["PYTHONSAFEPATH"] = "1"
     make_server(app).run([listener])

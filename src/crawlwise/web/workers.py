@@ -1,7 +1,8 @@
-"""Runs jobs in other processes, so that a heavy file holds up nobody else.
+"""Runs jobs in other processes, so that a large file does not delay other requests.
 
-Analysis is pure Python and a large file takes seconds. In a thread it would slow every request
-and could not be stopped. A process is killed once nobody waits for its answer.
+The analysis is pure Python, and a large file takes seconds. In a thread it would slow down every
+request, and it could not be stopped. A process is killed when nobody is waiting for its answer any
+more.
 """
 
 from __future__ import annotations
@@ -11,19 +12,23 @@ from collections.abc import Awaitable, Callable
 import anyio
 import anyio.to_process
 
-from crawlwise.web.jobs import Reply, refusal, reply, warm_up
+from crawlwise.web.jobs import Reply, error_reply, reply, warm_up
 
 LIGHT_BYTES = 128 * 1024
 LIGHT_SECONDS = 3.0
 TIME_LIMIT = 120.0
 
-_LIGHT_WORKERS = 3  # the page asks three things for each edit
+_LIGHT_WORKERS = 3  # the page sends three requests for each edit
 _HEAVY_WORKERS = 2
-_GRACE = 0.5  # a job that is nearly done costs less than a new process
+_CANCEL_DELAY = 0.5  # letting a job finish can be cheaper than starting a new process
 
 
 class Workers:
-    """Two lanes. A large request, or a small one that proves slow, queues in the heavy one."""
+    """Runs jobs in two queues, a light one and a heavy one.
+
+    A large request goes to the heavy queue. A small one that turns out to be slow is stopped, and
+    starts again in the heavy queue.
+    """
 
     def __init__(self) -> None:
         self._light = anyio.Semaphore(_LIGHT_WORKERS)
@@ -36,20 +41,20 @@ class Workers:
                 tasks.start_soon(self._warm_one)
 
     async def run(
-        self, job: Callable[[], Reply], size: int, gone: Callable[[], Awaitable[object]]
+        self, job: Callable[[], Reply], size: int, disconnected: Callable[[], Awaitable[object]]
     ) -> Reply:
-        """The reply of `job`, which is dropped if `gone` returns first."""
+        """Run `job` and return its reply. The job is cancelled if `disconnected` returns first."""
         result = reply({"error": f"The answer took longer than {TIME_LIMIT:g} seconds."}, 503)
 
-        async def drop_when_gone() -> None:
-            await gone()
-            await anyio.sleep(_GRACE)
+        async def cancel_on_disconnect() -> None:
+            await disconnected()
+            await anyio.sleep(_CANCEL_DELAY)
             tasks.cancel_scope.cancel()
 
         with anyio.move_on_after(TIME_LIMIT):
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(drop_when_gone)
-                result = await self._in_a_lane(job, size)
+                tasks.start_soon(cancel_on_disconnect)
+                result = await self._in_a_queue(job, size)
                 tasks.cancel_scope.cancel()
         return result
 
@@ -57,7 +62,7 @@ class Workers:
         async with self._light:
             await self._in_a_process(warm_up)
 
-    async def _in_a_lane(self, job: Callable[[], Reply], size: int) -> Reply:
+    async def _in_a_queue(self, job: Callable[[], Reply], size: int) -> Reply:
         if size <= LIGHT_BYTES:
             async with self._light:
                 with anyio.move_on_after(LIGHT_SECONDS):
@@ -69,4 +74,4 @@ class Workers:
         try:
             return await anyio.to_process.run_sync(job, cancellable=True, limiter=self._processes)
         except Exception as error:
-            return refusal(error)
+            return error_reply(error)

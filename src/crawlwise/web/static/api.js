@@ -1,9 +1,9 @@
-// Talking to the server, which does all the reading of robots.txt.
+// Requests to the server. The page itself never parses robots.txt.
 
-const PATIENCE = 1000; // ms for which an outdated request may run before it is cut off
-const LONGEST_PAUSE = 500;
+const ABORT_AFTER_MS = 1000; // how long an outdated request may run before it is aborted
+const MAX_PAUSE_MS = 500;
 
-/** GET an endpoint, or POST `body` to it. A refusal is thrown with the server's own words. */
+/** GET an endpoint, or POST `body` to it. An error reply is thrown with the server's message. */
 export async function call(name, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const post = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
@@ -12,13 +12,13 @@ export async function call(name, body, signal) {
     response = await fetch(`/api/${name}`, { ...post, signal });
     result = await response.json();
   } catch {
-    throw new Error("Crawlwise does not answer. Is `crawlwise serve` still running?");
+    throw new Error("Crawlwise is not responding. Is `crawlwise serve` still running?");
   }
   if (!response.ok) throw new Error(result.error);
   return result;
 }
 
-/** A question that is asked again with each keystroke. Only the newest answer is shown. */
+/** A request that is sent again as the user types. Only the newest answer is shown. */
 export class Live {
   #wanted = null;
   #running = null;
@@ -29,14 +29,14 @@ export class Live {
     Object.assign(this, { name, panel, show, fail });
   }
 
-  /** Ask with `body`; or, with null, forget what was asked. */
+  /** Request an answer for `body`. Pass null to discard the previous request. */
   ask(body) {
     this.#wanted = body;
     this.panel.setAttribute("aria-busy", String(body !== null));
     clearTimeout(this.#timer);
     if (this.#running) {
       const { started, controller } = this.#running;
-      this.#timer = setTimeout(() => controller.abort(), started + PATIENCE - performance.now());
+      this.#timer = setTimeout(() => controller.abort(), started + ABORT_AFTER_MS - performance.now());
     } else {
       this.#schedule();
     }
@@ -55,9 +55,9 @@ export class Live {
       (error) => () => this.fail(error.message),
     );
     this.#running = null;
-    // A quick file is judged at each keystroke, a slow one when the typing pauses.
+    // If answers come quickly, ask at each keystroke. Otherwise wait for a pause in the typing.
     const taken = performance.now() - started;
-    this.#pause = taken < 250 ? 0 : Math.min(LONGEST_PAUSE, taken / 4);
+    this.#pause = taken < 250 ? 0 : Math.min(MAX_PAUSE_MS, taken / 4);
     if (body !== this.#wanted) return this.#schedule();
     this.panel.setAttribute("aria-busy", "false");
     deliver();

@@ -1,4 +1,4 @@
-// A diff: what it does to crawlers, and which lines it touches.
+// Shows a diff: how it affects crawlers, and which lines it changes.
 
 import { el, grouped, icon, listing, notice, plural } from "./dom.js";
 
@@ -7,13 +7,13 @@ const KINDS = {
   opened: ["allowed", "Newly allowed"],
   delay: ["delay", "Delay"],
 };
-const MOST_CHANGES = 200;
-const MOST_PATCH_LINES = 2000;
+const MAX_CHANGES = 200;
+const MAX_PATCH_LINES = 2000;
 
 const nameOf = (name) => (name === "*" ? "any unnamed crawler" : name);
 
-/** The changes, with crawlers that fare alike folded together. The user's own URLs come first. */
-export function stories({ changes, flips }) {
+/** The changes, grouping crawlers that have the same change. The user's own URLs come first. */
+export function groupedChanges({ changes, flips }) {
   const key = (each) => JSON.stringify([each.url, each.before, each.after, each.before_why, each.after_why]);
   const all = [...grouped([...flips, ...changes], key).values()];
   return all.sort((a, b) => (a[0].url === null) - (b[0].url === null));
@@ -21,26 +21,26 @@ export function stories({ changes, flips }) {
 
 /** `tryUrl`, if given, makes each example URL a button. */
 export function effects(diff, tryUrl) {
-  const all = stories(diff);
+  const all = groupedChanges(diff);
   const named = (test) => diff.crawlers.filter(test).map((each) => nameOf(each.name));
   const undecided = named((each) => each.result === "undecided");
   const changed = named((each) => each.result === "different");
-  const more = all.length > MOST_CHANGES || diff.crawlers.some((each) => each.result === "different" && !each.complete);
+  const more = all.length > MAX_CHANGES || diff.crawlers.some((each) => each.result === "different" && !each.complete);
   return [
     diff.result === "equivalent" &&
-      el("p", { class: "notice allowed" }, icon("allowed"), "No URL and no delay changes for any crawler. This holds for all URLs, not only those you tried."),
-    undecided.length > 0 && notice("warning", `Undecided for ${listing(undecided, 4)}: no change was found, but the search was cut short.`),
-    changed.length > 0 && el("h3", {}, `It changes things for ${plural(changed.length, "crawler")}`),
-    el("ul", { class: "changes" }, all.slice(0, MOST_CHANGES).map((alike) => story(alike, tryUrl)), diff.fields.slice(0, MOST_CHANGES).map(field)),
+      el("p", { class: "notice allowed" }, icon("allowed"), "No verdict or delay changes for any crawler. This is true for all URLs, not only those you tried."),
+    undecided.length > 0 && notice("warning", `Undecided for ${listing(undecided, 4)}: no change was found, but the search did not finish.`),
+    changed.length > 0 && el("h3", {}, `This affects ${plural(changed.length, "crawler")}`),
+    el("ul", { class: "changes" }, all.slice(0, MAX_CHANGES).map((alike) => changeItem(alike, tryUrl)), diff.fields.slice(0, MAX_CHANGES).map(field)),
     more && el("p", { class: "soft" }, "These are examples. There may be more changes."),
   ];
 }
 
-function story(alike, tryUrl) {
+function changeItem(alike, tryUrl) {
   const change = alike[0];
   const [kind, words] = KINDS[change.kind];
   const names = [...new Set(alike.map((each) => nameOf(each.crawler)))];
-  const side = (value, why) => (change.url === null && value !== null ? `${value} s asked: ${why}` : why);
+  const side = (value, why) => (change.url === null && value !== null ? `${value} s requested: ${why}` : why);
   const url = change.url !== null && el("code", {}, change.url);
   return el("li", {},
     el("span", { class: `verdict ${kind}` }, icon(kind), words),
@@ -67,8 +67,8 @@ export function patchView(patch, before, after) {
     line[0] === "@" ? `From line ${Math.max(1, /\d+/.exec(line)[0])}` : line.slice(1));
   return [
     el("h3", {}, "The edit"),
-    before.form !== after.form && el("p", {}, `The file’s form changes from “${before.form}” to “${after.form}”.`),
-    lines.length > 0 && el("div", { class: "patch" }, lines.slice(0, MOST_PATCH_LINES).map(row)),
-    lines.length > MOST_PATCH_LINES && el("p", { class: "soft" }, `And ${plural(lines.length - MOST_PATCH_LINES, "more line")}.`),
+    before.form !== after.form && el("p", {}, `The file’s format changes from “${before.form}” to “${after.form}”.`),
+    lines.length > 0 && el("div", { class: "patch" }, lines.slice(0, MAX_PATCH_LINES).map(row)),
+    lines.length > MAX_PATCH_LINES && el("p", { class: "soft" }, `And ${plural(lines.length - MAX_PATCH_LINES, "more line")}.`),
   ];
 }

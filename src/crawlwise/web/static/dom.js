@@ -1,4 +1,4 @@
-// Building elements. Strings only ever become text nodes, so no file or URL can add markup.
+// Builds elements. Strings always become text nodes, so a file or URL cannot add markup.
 
 const CONTAINERS = new Set(["TABLE", "THEAD", "TBODY", "TR", "UL"]);
 
@@ -22,8 +22,8 @@ export function fill(node, ...children) {
 }
 
 /**
- * As `fill`, but cells and items that look the same stay in place, which spares most of the drawing.
- * The keyboard's focus stays on the control with the same `data-key`.
+ * Like `fill`, but unchanged cells and items stay in place, which avoids most of the redrawing.
+ * The keyboard focus stays on the control with the same `data-key`.
  */
 export function refill(node, ...children) {
   const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
@@ -47,7 +47,7 @@ export const withKey = (node, key) =>
 
 export const icon = (name) => byId("icons").content.querySelector(`[data-icon=${name}]`).cloneNode(true);
 
-/** A message from the server, with what it quotes in backticks set as code. */
+/** A message from the server. Text in backticks is shown as code. */
 export const prose = (text) =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
@@ -56,14 +56,14 @@ export const notice = (kind, text) =>
 
 export const empty = (title, text) => el("p", { class: "empty" }, el("b", {}, title), text);
 
-export const closer = (label, onclick) =>
+export const closeButton = (label, onclick) =>
   el("button", { class: "quiet square", "aria-label": label, onclick }, icon("close"));
 
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** "a, b and c", or "a, b and 7 more" past `most` names. */
+/** "a, b and c". A long list gives only the first `most` names: "a, b and 7 more". */
 export function listing(names, most) {
   if (names.length > most + 1) return `${names.slice(0, most).join(", ")} and ${names.length - most} more`;
   return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;

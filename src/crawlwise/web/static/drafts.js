@@ -1,4 +1,4 @@
-// Keeping the draft across reloads: for this tab, and for the next one on the same source.
+// Stores the draft in the browser, for a reload of this tab and for a new tab with the same source.
 
 const VERSION = 1;
 const STORES = ["sessionStorage", "localStorage"];
@@ -20,11 +20,14 @@ export function recall(source) {
   return null;
 }
 
-/** Whether it could be kept. Of the draft, only what differs from the loaded file is stored. */
+/**
+ * Store the draft, and return whether that worked. Only the fields of the draft that differ from
+ * the loaded file are stored.
+ */
 export function keep(source, { loaded, draft, ...rest }) {
   const edits = Object.entries(draft).filter(([name, value]) => value !== loaded.file[name]);
   const record = JSON.stringify({ ...rest, loaded, draft: Object.fromEntries(edits) });
-  // A tab that never had edits must not wipe out the draft of another.
+  // A tab that never had edits must not delete another tab's draft.
   if (edits.length) attempt(() => localStorage.setItem(keyOf(source), record));
   else if (hadEdits) attempt(() => localStorage.removeItem(keyOf(source)));
   hadEdits = edits.length > 0;

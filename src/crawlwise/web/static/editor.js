@@ -1,9 +1,9 @@
 // A plain text box with a layer behind it for line numbers, findings and the deciding line.
-// Only the lines in view are drawn, so a file of any length scrolls alike.
+// Only the visible lines are drawn, so a long file scrolls as smoothly as a short one.
 
 import { byId, el, fill, icon } from "./dom.js";
 
-const LONGEST_LABELLED = 300;
+const MAX_LABELLED_LENGTH = 300;
 const SEVERITIES = ["info", "warning", "error"];
 
 export class Editor {
@@ -14,7 +14,7 @@ export class Editor {
   #pointed = null;
   #caret = null;
 
-  /** `onLine` is told the line that the caret or a click in the margin is on. */
+  /** `onLine` is called with the line number when the caret moves or the margin is clicked. */
   constructor({ onInput, onLine }) {
     this.#box.addEventListener("input", () => {
       this.#read();
@@ -45,15 +45,15 @@ export class Editor {
     this.#read();
   }
 
-  /** Each line shows the gravest of its findings. */
+  /** Each line shows its most severe finding. */
   set findings(findings) {
     const rank = (finding) => SEVERITIES.indexOf(finding.severity);
-    const mildestFirst = [...findings].reverse().sort((a, b) => rank(a) - rank(b));
-    this.#findings = new Map(mildestFirst.flatMap((each) => each.lines.map((n) => [n, each])));
+    const leastSevereFirst = [...findings].reverse().sort((a, b) => rank(a) - rank(b));
+    this.#findings = new Map(leastSevereFirst.flatMap((each) => each.lines.map((n) => [n, each])));
     this.#draw();
   }
 
-  /** Mark a line, or with null none. */
+  /** Highlight a line. Pass null to remove the highlight. */
   point(line) {
     this.#pointed = line;
     this.#draw();
@@ -110,7 +110,7 @@ export class Editor {
   #row(line, text) {
     const finding = this.#findings.get(line);
     const kinds = ["row", finding?.severity, line === this.#pointed && "pointed", line === this.#caret && "caret"];
-    const label = finding && text.length < LONGEST_LABELLED && [
+    const label = finding && text.length < MAX_LABELLED_LENGTH && [
       el("span", { class: "ghost" }, text),
       el("span", { class: "label" }, finding.name.replaceAll("-", " ")),
     ];

@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 
 const GRADES = {
-  tested: "Its own code was run against ours",
+  tested: "Its own code was run and compared with Crawlwise",
   documented: "Its operator says so",
   reported: "A third party says so",
   assumed: "Nothing is known, so RFC 9309 is applied",

@@ -19,7 +19,7 @@ export class Findings {
     fill(byId("tally"), counts.map((some) => plural(some.length, NOUNS[some[0].severity])).join(" · "));
     this.#shown = bySeverity.flat();
     const list = el("ul", {}, this.#shown.map((finding) => this.#item(finding)));
-    refill(this.#panel, findings.length ? list : empty("Nothing to mend", "No mistake was found in this file."));
+    refill(this.#panel, findings.length ? list : empty("Nothing to fix", "No mistake was found in this file."));
   }
 
   fail(message) {
@@ -28,7 +28,9 @@ export class Findings {
     fill(this.#panel, notice("error", message));
   }
 
-  /** Bring a line's findings to the top. With `reveal`, the page may scroll to them too. */
+  /**
+   * Scroll the list to a line's findings. With `reveal`, also scroll the page to them if needed.
+   */
   highlight(line, reveal) {
     const items = this.#panel.querySelectorAll("li");
     this.#shown.forEach(({ lines }, index) => items[index].classList.toggle("current", lines.includes(line)));

@@ -1,11 +1,11 @@
 // Starts the page.
 
 import { call } from "./api.js";
-import { Bench } from "./bench.js";
 import { byId, fill, icon } from "./dom.js";
 import { wireFiles } from "./files.js";
-import { complain, dismiss } from "./prompts.js";
+import { dismiss, showError } from "./prompts.js";
 import { showTable, wireReference } from "./reference.js";
+import { Workspace } from "./workspace.js";
 
 const PAGES = ["test", "crawlers", "identify"];
 const THEME = "crawlwise.theme";
@@ -29,14 +29,14 @@ function wireTheme() {
   try {
     dataset.theme = localStorage.getItem(THEME) ?? "";
   } catch {
-    // With storage switched off, the system's choice holds.
+    // If storage is switched off, the system's theme is used.
   }
 }
 
 async function begin() {
-  const bench = new Bench();
-  bench.begin(await call("start"));
-  wireFiles(bench);
+  const workspace = new Workspace();
+  workspace.begin(await call("start"));
+  wireFiles(workspace);
 }
 
 wireTheme();
@@ -44,4 +44,4 @@ wireReference();
 addEventListener("hashchange", showPage);
 document.querySelector("nav").addEventListener("click", dismiss);
 showPage();
-begin().catch(complain);
+begin().catch(showError);

@@ -1,15 +1,15 @@
-// Crawlers against URLs, and the reason for the chosen cell.
+// The table of crawlers and URLs, and the explanation of the chosen cell.
 
-import { byId, capital, closer, el, empty, fill, icon, listing, matches, notice, refill, withKey } from "./dom.js";
+import { byId, capital, closeButton, el, empty, fill, icon, listing, matches, notice, refill, withKey } from "./dom.js";
 import { factList } from "./facts.js";
 
 const WORDS = { allowed: "Allowed", blocked: "Blocked", partly: "Partly closed", ignores: "Ignores file" };
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const ORIGIN = /^https?:\/\/[^/]+(?=\/)/; // in a narrow heading it would crowd out the path
+const ORIGIN = /^https?:\/\/[^/]+(?=\/)/; // left out of headings, to make room for the path
 const DELAY = Symbol("the column of delays");
 
 const keyOf = (crawler, url) => JSON.stringify([crawler, url === DELAY ? 0 : url]);
-const place = (url) => url ?? "The whole site";
+const urlLabel = (url) => url ?? "The whole site";
 
 export class Matrix {
   #panel = byId("matrix");
@@ -46,7 +46,7 @@ export class Matrix {
       el("th", { scope: "col" }, "Crawler"),
       columns.map((column) => this.#heading(column)),
       el("th", { scope: "col" }, "Crawl-delay", el("small", {}, "in practice")));
-    const table = el("table", { class: "matrix", role: "grid", "aria-label": "Crawlers against URLs" },
+    const table = el("table", { class: "matrix", role: "grid", "aria-label": "Verdicts by crawler and URL" },
       el("thead", {}, head), bodies);
     refill(this.#panel,
       warnings.map((text) => notice("warning", text)),
@@ -56,7 +56,10 @@ export class Matrix {
     this.#pinColumns();
   }
 
-  /** Names and delays stay in view when the URLs do not fit. Pinning is too slow to do always. */
+  /**
+   * Pin the name and delay columns when the URLs do not fit. Pinning is slow, so it is only done
+   * then.
+   */
   #pinColumns() {
     this.#panel.classList.toggle("overflowing", this.#panel.scrollWidth > this.#panel.clientWidth);
   }
@@ -65,7 +68,7 @@ export class Matrix {
     const tally = Object.keys(WORDS).filter((outcome) => counts[outcome]).map((outcome) =>
       el("span", { class: outcome, role: "img", title: WORDS[outcome], "aria-label": `${WORDS[outcome]}: ${counts[outcome]}` },
         icon(outcome), String(counts[outcome])));
-    return el("th", { scope: "col" }, el("code", { title: url }, place(url).replace(ORIGIN, "…")), el("small", { class: "counts" }, tally));
+    return el("th", { scope: "col" }, el("code", { title: url }, urlLabel(url).replace(ORIGIN, "…")), el("small", { class: "counts" }, tally));
   }
 
   #group({ heading, sets }) {
@@ -76,7 +79,10 @@ export class Matrix {
     return rows.length > 0 && el("tbody", {}, el("tr", { class: "group" }, title), rows);
   }
 
-  /** Crawlers that fare alike are folded under the best known. The chosen one stays in sight. */
+  /**
+   * Crawlers with the same results are folded under the best-known one. The chosen crawler always
+   * stays visible.
+   */
   #set([first, ...others]) {
     const open = this.#unfolded.has(first.crawler);
     const toggle = () => {
@@ -98,12 +104,12 @@ export class Matrix {
     return el("tr", { class: kind, "data-crawler": crawler },
       el("th", { scope: "row" }, el("div", { title: row.operator }, crawler), fold),
       cells.map((cell, index) => this.#verdict(crawler, this.#data.columns[index].url, cell)),
-      this.#cell(crawler, DELAY, `delay ${delay.status}`, null, asked ? capital(delay.words) : "None asked"));
+      this.#cell(crawler, DELAY, `delay ${delay.status}`, null, asked ? capital(delay.words) : "None set"));
   }
 
   #verdict(crawler, url, { outcome, differs, evidence }) {
     const assumed = evidence === "assumed";
-    const label = [`${crawler}, ${place(url)}: ${WORDS[outcome]}`, differs && "differs from most", evidence];
+    const label = [`${crawler}, ${urlLabel(url)}: ${WORDS[outcome]}`, differs && "differs from most", evidence];
     return this.#cell(crawler, url, `${outcome}${differs ? " differs" : ""}`, label.filter(Boolean).join(", "),
       icon(outcome), WORDS[outcome], assumed && el("i", {}, "?"), differs && el("b", {}, "≠"));
   }
@@ -136,41 +142,41 @@ export class Matrix {
 
   /** Show the reason for the chosen cell, and return its deciding line. */
   #explain() {
-    const story = this.#chosen && this.#data && this.#story(this.#chosen);
-    this.#detail.hidden = !story;
-    this.editor.point(story?.line ?? null);
-    if (!story) return null;
-    const { title, reasons, line, facts } = story;
+    const explanation = this.#chosen && this.#data && this.#explanation(this.#chosen);
+    this.#detail.hidden = !explanation;
+    this.editor.point(explanation?.line ?? null);
+    if (!explanation) return null;
+    const { title, reasons, line, facts } = explanation;
     const goTo = () => this.editor.goTo(line);
     refill(this.#detail,
       el("div", { class: "bar" }, el("h3", {}, title), el("div", { class: "actions" },
         line && el("button", { class: "link", "data-key": "line", onclick: goTo }, `Go to line ${line}`),
-        closer("Close the reason", () => this.#close()))),
+        closeButton("Close the explanation", () => this.#close()))),
       el("div", { class: "scroll" }, el("dl", {},
         reasons.filter(([, text]) => text).map(([label, text]) => [el("dt", {}, label), el("dd", {}, capital(text))]),
-        facts.length > 0 && [el("dt", {}, "Rests on"), el("dd", {}, factList(facts.map((n) => this.#data.facts[n])))])));
+        facts.length > 0 && [el("dt", {}, "Based on"), el("dd", {}, factList(facts.map((n) => this.#data.facts[n])))])));
     return line;
   }
 
-  #story({ crawler, url }) {
+  #explanation({ crawler, url }) {
     const row = this.#data.groups.flatMap((group) => group.sets.flat()).find((each) => each.crawler === crawler);
     if (url === DELAY) {
       const { words, asked, line, facts } = row.delay;
-      const reasons = [["Asked", asked === null ? "No delay" : `${asked} s between requests`]];
+      const reasons = [["Requested", asked === null ? "No delay" : `${asked} s between requests`]];
       return { title: [icon("delay"), `${crawler}’s delay: ${words}`], reasons, line, facts };
     }
     const cell = row.cells[this.#data.columns.findIndex((column) => column.url === url)];
     if (!cell) return null;
     const { outcome, why, group_reason: group, notes, line, facts } = cell;
     return {
-      title: [el("span", { class: `verdict ${outcome}` }, icon(outcome), WORDS[outcome]), crawler, el("code", {}, place(url))],
+      title: [el("span", { class: `verdict ${outcome}` }, icon(outcome), WORDS[outcome]), crawler, el("code", {}, urlLabel(url))],
       reasons: [["Because", why], ["Reads", group !== why && group], ["Note", notes.join("; ")]],
       line,
       facts,
     };
   }
 
-  /** The grid is one stop for Tab. The arrow keys move within it. */
+  /** The Tab key stops only once in the grid. The arrow keys move within it. */
   #makeTabStop(button) {
     if (button?.tagName !== "BUTTON") return;
     for (const other of this.#panel.querySelectorAll("[tabindex='0']")) other.tabIndex = -1;

@@ -1,18 +1,21 @@
-// Telling and asking.
+// Short messages (toasts) and the confirmation dialog.
 
-import { byId, closer, el, empty, fill, notice, prose } from "./dom.js";
+import { byId, closeButton, el, empty, fill, notice, prose } from "./dom.js";
 
 const TOAST_MS = 5000;
 let timer = 0;
 
-/** A passing message. One that offers an action, or that is `lasting`, stays until dismissed. */
+/**
+ * Show a message for a few seconds. If it has an action or is `lasting`, it stays until it is
+ * dismissed.
+ */
 export function toast(text, { action, run, lasting } = {}) {
   clearTimeout(timer);
   const act = () => {
     dismiss();
     run();
   };
-  fill(byId("toast"), el("span", {}, prose(text)), action && el("button", { class: "link", onclick: act }, action), closer("Dismiss", dismiss));
+  fill(byId("toast"), el("span", {}, prose(text)), action && el("button", { class: "link", onclick: act }, action), closeButton("Dismiss", dismiss));
   if (!action && !lasting) timer = setTimeout(dismiss, TOAST_MS);
 }
 
@@ -20,11 +23,12 @@ export function dismiss() {
   fill(byId("toast"));
 }
 
-export const complain = (error) => toast(error.message, { lasting: true });
+export const showError = (error) => toast(error.message, { lasting: true });
 
 /**
- * Show what an action would do, and ask. `prepare(signal)` gives `{ view, value }`, with no value
- * if there is nothing to agree to. The result is that value if the user agrees.
+ * Show what an action would do, and ask the user to confirm it. `prepare(signal)` returns
+ * `{ view, value }`, with no value if there is nothing to confirm. If the user confirms, the result
+ * is that value.
  */
 export async function confirm(title, agree, prepare) {
   const [dialog, body, yes] = ["confirm", "confirm-body", "confirm-yes"].map(byId);
@@ -39,7 +43,7 @@ export async function confirm(title, agree, prepare) {
   };
   fill(byId("confirm-title"), title);
   fill(yes, agree);
-  present({ view: empty("Working it out…") });
+  present({ view: empty("Preparing…") });
   dialog.returnValue = "";
   dialog.showModal();
   prepare(controller.signal).then(present, (error) => present({ view: notice("error", error.message) }));

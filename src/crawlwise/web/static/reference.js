@@ -7,7 +7,7 @@ import { factList } from "./facts.js";
 const KNOWN_FROM = {
   catalogue: "Crawlwise’s catalogue",
   "crawler-user-agents": "The crawler-user-agents list",
-  "is-bot": "Patterns that bots’ headers share",
+  "is-bot": "Patterns that are common in bots’ headers",
   empty: "The header is empty",
 };
 
@@ -58,7 +58,7 @@ function rows({ name, operator, cells, facts, tokens, note }, width) {
 }
 
 function identityView({ bot, name, operator, purpose, token, obeys, source }) {
-  if (!bot) return el("div", { class: "card body" }, el("h3", {}, "A browser"), el("p", { class: "soft" }, "No bot is known by this header."));
+  if (!bot) return el("div", { class: "card body" }, el("h3", {}, "A browser"), el("p", { class: "soft" }, "This header does not match any known bot."));
   const catalogued = source === "catalogue";
   const facts = {
     Operator: operator,

@@ -1,23 +1,23 @@
-// The file being edited, and the three answers that follow it as it changes.
+// The file being edited, and the verdicts, findings and diff that update as it changes.
 //
 // `loaded` is the file as it was opened. `draft` holds the editor's text, and the bytes from which
 // that text came, so that the server can keep their encoding and line ends.
 
 import { Live, call } from "./api.js";
-import { effects, patchView, stories } from "./changes.js";
+import { effects, groupedChanges, patchView } from "./changes.js";
 import { byId, el, empty, fill, notice, refill } from "./dom.js";
 import { keep, recall } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { Findings } from "./findings.js";
 import { Matrix } from "./matrix.js";
-import { complain, dismiss, toast } from "./prompts.js";
+import { dismiss, showError, toast } from "./prompts.js";
 
 const TABS = ["verdicts", "changes"];
 const SLOW_TO_STORE = 100_000; // characters; a longer draft is stored when the typing pauses
 
 const differs = ({ loaded, draft }) => draft.text !== loaded.file.text || draft.data !== loaded.file.data;
 
-export class Bench {
+export class Workspace {
   start = null;
   loaded = null;
   draft = null;
@@ -29,7 +29,7 @@ export class Bench {
   constructor() {
     this.editor = new Editor({
       onInput: (text) => {
-        dismiss(); // what it offers to undo would take this typing with it
+        dismiss(); // the toast may offer Undo, which would also undo this typing
         this.draft = { ...this.draft, text };
         this.#refresh();
       },
@@ -38,7 +38,7 @@ export class Bench {
     this.findings = new Findings({
       goTo: (line) => this.editor.goTo(line),
       tryUrl: (url) => this.#tryUrl(url),
-      applyFix: ({ code, fix }) => this.#fix(code, fix !== "safe").catch(complain),
+      applyFix: ({ code, fix }) => this.#fix(code, fix !== "safe").catch(showError),
     });
     const matrix = new Matrix(this.editor);
     this.verdicts = new Live("matrix", byId("matrix"), (data) => matrix.show(data), (why) => matrix.fail(why));
@@ -56,7 +56,7 @@ export class Bench {
     return differs(this);
   }
 
-  /** The loaded file for a request. Its bytes say all, so its text stays behind. */
+  /** The loaded file, for a request. The text is left out, because the bytes are enough. */
   get original() {
     return { ...this.loaded.file, text: null };
   }
@@ -65,7 +65,7 @@ export class Bench {
     return this.#urlBox.value.split("\n").map((line) => line.trim()).filter(Boolean);
   }
 
-  /** Open on what the server was started with, unless there is a draft to go on with. */
+  /** Restore the stored draft if there is one to continue. Otherwise open the server's file. */
   begin(start) {
     this.start = start;
     const own = { ...start, own: true };
@@ -78,13 +78,13 @@ export class Bench {
     this.loaded = saved.loaded.own ? own : saved.loaded;
     this.#setDraft(saved.draft);
     if (this.edited && this.loaded.file.data !== saved.loaded.file.data) {
-      toast(`${start.name} has changed since you began. Your draft is kept, and compared with the newer file.`, { lasting: true });
+      toast(`${start.name} has changed since you began. Your draft was kept, and is now compared with the newer file.`, { lasting: true });
     } else if (this.edited) {
       toast("Your draft was restored.");
     }
   }
 
-  /** Take a newly opened file. The URLs that it suggests give way to the user's own. */
+  /** Show a newly opened file. Its suggested URLs are used unless the user has changed the list. */
   open(loaded) {
     if (!this.loaded || this.urls.join() === this.loaded.urls.join()) this.#urlBox.value = loaded.urls.join("\n");
     this.loaded = loaded;
@@ -119,14 +119,14 @@ export class Bench {
     if (lint) this.lint.ask({ robots: draft });
     this.diff.ask(edited ? { old: this.original, new: draft, urls } : null);
     if (!edited) {
-      this.#sayInChanges(empty("Nothing is edited yet", "Change the file, and this shows every crawler that will act differently, with example URLs."));
+      this.#sayInChanges(empty("No edits yet", "Edit the file to see which crawlers will act differently, with example URLs."));
     }
     clearTimeout(this.#keeping);
     if (draft.text.length < SLOW_TO_STORE) this.#keep();
     else this.#keeping = setTimeout(() => this.#keep(), 1000);
   }
 
-  /** Whether the page could now be left with nothing lost. */
+  /** Store the draft. Returns whether the user can now leave the page without losing edits. */
   #keep() {
     const { start, loaded, draft } = this;
     this.#keeping = null;
@@ -142,9 +142,9 @@ export class Bench {
 
   #showChanges(diff) {
     const revert = () => this.apply(this.loaded.file, "The edits were discarded.");
-    const count = stories(diff).length + diff.fields.length;
+    const count = groupedChanges(diff).length + diff.fields.length;
     refill(byId("changes"), el("div", { class: "body" },
-      el("p", { class: "lead" }, el("span", { class: "soft" }, "Your edit, against the file as loaded."),
+      el("p", { class: "lead" }, el("span", { class: "soft" }, "Your edits, compared with the file that you opened."),
         el("button", { "data-key": "revert", onclick: revert }, "Discard edits")),
       effects(diff, (url) => this.#tryUrl(url)),
       patchView(diff.patch, this.loaded.file, this.draft)));
@@ -163,12 +163,12 @@ export class Bench {
     toast("Fixing…", { lasting: true });
     const request = call("fix", { robots, select: [code], unsafe });
     const { applied, file } = await request.finally(() => (this.#fixing = false));
-    if (robots !== this.draft) return toast("The text changed meanwhile, so the fix was not applied.");
+    if (robots !== this.draft) return toast("The fix was not applied, because the text changed while it was being prepared.");
     if (applied.length) {
       this.apply(file, `Fixed ${code}.`);
     } else {
-      const anyway = !unsafe && { action: "Fix anyway", run: () => this.#fix(code, true).catch(complain) };
-      toast("Nothing was changed: in this file, that fix could not be proved harmless for every crawler.", { ...anyway });
+      const anyway = !unsafe && { action: "Fix anyway", run: () => this.#fix(code, true).catch(showError) };
+      toast("Nothing was changed. Crawlwise could not prove that this fix is safe in this file for every crawler.", { ...anyway });
     }
     byId("toast").querySelector("button").focus({ preventScroll: true });
   }
