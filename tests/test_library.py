@@ -155,3 +155,70 @@ def test_no_message_of_the_library_names_a_flag():
         )
     ]
     assert named == []
+
+
+def test_one_value_stands_for_a_list_and_names_stand_for_crawlers():
+    robots, google = crawlwise.load_robots(ROBOTS), crawlwise.crawler("Googlebot")
+    expected = crawlwise.check(robots, ["/shop/cart"], [google]).to_json()
+    assert [each["allowed"] for each in expected["results"]] == [False]
+    for urls, crawlers in (("/shop/cart", "googlebot"), (iter(["/shop/cart"]), google)):
+        assert crawlwise.check(robots, urls, crawlers).to_json() == expected
+    assert crawlwise.check(robots, None, None).to_json() == crawlwise.check(robots).to_json()
+    assert [finding.code for finding in crawlwise.lint(robots, select="RB303")] == ["RB303"]
+    text = crawlwise.rewrite(robots, block=["CCBot"]).text
+    for block in ("CCBot", [crawlwise.crawler("CCBot")]):
+        assert crawlwise.rewrite(robots, block=block).text == text
+    changes = crawlwise.diff(robots, crawlwise.parse(text), "ai-training", urls="/a").to_json()
+    assert [(each["crawler"], each["url"]) for each in changes["flips"]] == [("CCBot", "/a")]
+
+
+def test_a_purpose_selects_the_same_crawlers_as_in_the_command(cli):
+    report = crawlwise.check(crawlwise.load_robots(ROBOTS), "/a", "ai-training").to_json()
+    printed = cli("check", ROBOTS, "/a", "--crawler", "ai-training", "--format", "json").json
+    assert len(report["results"]) > 1 and report["results"] == printed["results"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: crawlwise.check("robots.txt"), "`robots` takes a RobotsFile, not a str"),
+        (lambda: crawlwise.lint(ROBOTS), r"Use load_robots\(\)"),
+        (lambda: crawlwise.rewrite(b"User-agent: *"), r"or parse\(\) for text"),
+        (lambda: crawlwise.diff(crawlwise.parse(""), "new.txt"), "`new` takes a RobotsFile"),
+        (lambda: crawlwise.audit_logs(LOG, robots=["a", "b"], offline=True), "dates to files"),
+        (lambda: crawlwise.audit_logs(LOG, log_format="combined", offline=True), "format's name"),
+        (
+            lambda: crawlwise.audit_logs(
+                LOG, ranges=[crawlwise.read_range_list(RANGES)], offline=True
+            ),
+            "crawlers' names to their lists",
+        ),
+    ],
+)
+def test_a_usual_mistake_with_an_argument_says_what_to_pass(call, message):
+    with pytest.raises(crawlwise.InputError, match=message):
+        call()
+
+
+def test_read_urls_gives_the_urls_and_the_warnings(tmp_path):
+    (path := tmp_path / "list").write_bytes("/новости\n".encode("cp1251"))
+    assert "`encoding`" in crawlwise.read_urls(path).warnings[0]
+    found = crawlwise.read_urls(path, encoding="windows-1251")
+    assert (found.urls, found.warnings) == (("/новости",), ())
+
+
+@pytest.mark.parametrize("host", ["пример.рф", "xn--e1afmkfd.xn--p1ai", "bücher.example:8080"])
+def test_an_international_host_needs_no_scheme(tmp_path, host):
+    rules = crawlwise.parse("User-agent: *\nDisallow: /a").rules_for("FernBot")
+    assert not rules.allows(f"{host}/a")
+    (path := tmp_path / "list").write_text(f"{host}/a\n", "utf-8")
+    assert crawlwise.read_urls(path).urls == (f"https://{host}/a",)
+
+
+@pytest.mark.parametrize(("given", "doubt"), [(None, "has no date"), (DAY, "more than 30 days")])
+def test_an_unlisted_address_says_what_is_wrong_with_the_date(given, doubt):
+    ranges = {"Googlebot": crawlwise.read_range_list(RANGES, obtained=given)}
+    found = crawlwise.verify_address(
+        "Googlebot/2.1", "9.9.9.9", when="2020-01-01", ranges=ranges, offline=True
+    )
+    assert (found.result, doubt in found.reason) == ("unlisted", True)

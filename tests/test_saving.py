@@ -56,3 +56,9 @@ def test_standard_output_is_written_to_and_not_replaced(site, tmp_path):
         crawlwise(*args, stdout=file)
     assert len((tmp_path / "out").read_text().splitlines()) == 2
     assert "<svg" in crawlwise("audit", LOG, "--offline", "--html", "/dev/stdout").stdout
+
+
+def test_a_temporary_file_of_an_audit_that_cannot_be_written_is_named():
+    run = crawlwise("audit", LOG, "--offline", most_bytes=4000)
+    assert run.returncode == 2
+    assert "Cannot write /" in run.stderr and "File too large. Set TMPDIR" in run.stderr

@@ -41,11 +41,13 @@ if TYPE_CHECKING:
     from crawlwise.robots.verdict import Verdict as Verdict
     from crawlwise.sources.ranges import read_range_list as read_range_list
     from crawlwise.sources.robots import load_robots as load_robots
+    from crawlwise.sources.url_list import read_urls as read_urls
 
 _MODULES = {
     "audit_logs": "audit.run",
     "load_robots": "sources.robots",
     "read_range_list": "sources.ranges",
+    "read_urls": "sources.url_list",
     "verify_address": "net.verify.verifier",
     "check": "analysis.check.checker",
     "diff": "analysis.diff",

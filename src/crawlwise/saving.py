@@ -31,7 +31,9 @@ def check_destination(target: FileName) -> None:
     """Raise now if `target` clearly cannot be written, and not after a long job."""
     with writing(target):
         path = Path(target).resolve()
-        if path.is_dir() or not path.parent.is_dir():
+        if path.is_dir():
+            raise InputError(f"Cannot write {target}: it is a folder. Give the name of a file.")
+        if not path.parent.is_dir():
             raise InputError(f"Cannot write {target}: name a file in a folder that exists.")
         if not _is_stream(target) and not os.access(path.parent, os.W_OK):
             raise InputError(f"Cannot write {target}: you may not write in its folder.")

@@ -29,7 +29,7 @@ def test_every_way_of_saving_gives_the_same_text(tmp_path, encoding, line_end, l
 def test_a_line_in_an_old_encoding_gets_a_warning_that_quotes_the_damage():
     warnings = []
     decode("/a\n/é\n".encode() + "/è\n".encode("cp1252"), "f", warnings=warnings)
-    assert "Windows-1252. Line 2 then holds '/Ã©'" in warnings[0]
+    assert "Windows-1252. Line 2 then contains '/Ã©'" in warnings[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])

@@ -212,3 +212,8 @@ def test_filler_has_its_limits_too(tmp_path, start, piece, times, limit):
     path.write_text(start + piece * times)
     with pytest.raises(InputError, match=f"limit of {limit}"):
         read_urls(path)
+
+
+def test_an_export_with_one_row_and_a_header_in_any_language(read):
+    found = read(f"Адрес;Заголовок\n{A};Каталог\n", encoding="utf-8")
+    assert found == UrlList((A,))

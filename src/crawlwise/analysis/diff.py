@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from crawlwise.analysis.equivalence.compare import BUDGET, Comparison, Result, Witness, compare
 from crawlwise.analysis.equivalence.overlaps import Budget
+from crawlwise.arguments import several
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.crawlers.delay import Delay, DelayStatus
 from crawlwise.robots.dialects import RFC_9309
-from crawlwise.robots.file import RobotsFile
+from crawlwise.robots.file import RobotsFile, require_parsed
 from crawlwise.robots.names import STAR
 from crawlwise.robots.records import OTHER_FIELDS, Key
 from crawlwise.robots.rules import Rules
@@ -101,9 +102,9 @@ class Diff:
 def diff(
     old: RobotsFile,
     new: RobotsFile,
-    crawlers: Sequence[Crawler] = (),
+    crawlers: catalogue.Selection = (),
     *,
-    urls: Sequence[str] = (),
+    urls: str | Iterable[str] = (),
     limit: int = 10,
 ) -> Diff:
     """Compare two files for each of `crawlers`.
@@ -112,6 +113,9 @@ def diff(
     crawler gets an example URL for each rule that makes a difference, up to `limit` in each
     direction. Nothing ever changes for a fetcher that does not read robots.txt.
     """
+    require_parsed(old, "old")
+    require_parsed(new, "new")
+    urls, crawlers = several(urls), catalogue.select(crawlers)
     others = (each for each in named_in(old, new) if not catalogue.find(each.name))
     known: dict[object, tuple[Comparison, tuple[Witness, ...]]] = {}
     left = TOTAL_BUDGET

@@ -84,6 +84,11 @@ def read_versions(robots: Robots, *, git: bool = False, offline: bool = False) -
         dated = [] if robots is None else [(None, robots)]
     else:
         dated = list(robots.items() if isinstance(robots, Mapping) else robots)
+    if not all(isinstance(each, tuple | list) and len(each) == 2 for each in dated):
+        raise InputError(
+            "For several versions, `robots` takes a mapping from dates to files, "
+            "such as {None: 'old.txt', '2026-03-11': 'robots.txt'}."
+        )
     if git:
         match dated:
             case [(None, str() | os.PathLike() as path)]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,8 +10,8 @@ from dataclasses import replace
 from functools import partial, reduce
 from operator import add
 from pathlib import Path
-from typing import Any
 
+from crawlwise.arguments import several
 from crawlwise.audit.engine.cluster import cluster
 from crawlwise.audit.engine.database import MEMORY_MB, MIN_MEMORY_MB, database, thread_count
 from crawlwise.audit.engine.ingest import EXAMPLES, Ingested
@@ -82,7 +81,7 @@ def audit_logs(
         raise InputError(f"`memory_mb` is {memory_mb}: give {MIN_MEMORY_MB} or more.")
     given = None if log_format is None else from_string(log_format)
     codec = named_encoding(encoding) if encoding else None
-    trusted = proxy_networks(_as_list(trusted_proxies))
+    trusted = proxy_networks(several(trusted_proxies))
     verifier = Verifier(
         ranges, offline=offline, download=download, resolver=ReverseDns(dns), trusted=trusted
     )
@@ -92,21 +91,16 @@ def audit_logs(
         tempfile.TemporaryDirectory(prefix="crawlwise-") as spool,
         _engine(scheduler, memory_mb) as engine,
     ):
-        pieces, left_out = find_pieces(_as_list(logs), given, Path(spool), codec)
+        pieces, left_out = find_pieces(several(logs), given, Path(spool), codec)
         loads = _load(engine, pieces, verifier, progress)
         report = Report(lines=_lines(pieces, loads), files={p.name: p.format.name for p in pieces})
         warnings += (*left_out, *caveats.of_reading(pieces, loads, report.lines))
         if report.lines.read:
-            report = _analyse(engine, report, verifier, versions, _as_list(hosts), progress)
+            report = _analyse(engine, report, verifier, versions, several(hosts), progress)
     report = replace(report, warnings=(*warnings, *report.warnings))
     if anonymize:
         report = masked(report)
     return replace(report, advice=advise(report, exact_addresses=not anonymize))
-
-
-def _as_list(values: Any) -> list[Any]:
-    """A caller may pass one string or path in place of a list of them."""
-    return [values] if isinstance(values, str | os.PathLike) else list(values)
 
 
 @contextmanager

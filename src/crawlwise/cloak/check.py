@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import httpx2
 
+from crawlwise.arguments import several
 from crawlwise.cloak.client import Client
 from crawlwise.cloak.compare import Thresholds
 from crawlwise.cloak.judge import judge
@@ -21,6 +22,7 @@ from crawlwise.cloak.visitors import (
     pairs_for,
     without_header,
 )
+from crawlwise.crawlers.catalogue import Selection, select
 from crawlwise.errors import InputError
 from crawlwise.net.http.fetch import TIMEOUT, USER_AGENT
 from crawlwise.net.http.guard import Guard
@@ -35,7 +37,7 @@ _MAX_WAIT = 60.0
 def check_cloaking(
     urls: str | Iterable[str],
     *,
-    crawlers: str | Iterable[str] = DEFAULT_CRAWLERS,
+    crawlers: Selection = DEFAULT_CRAWLERS,
     own_site: bool = False,
     render: bool = False,
     min_delay: float | None = None,
@@ -52,7 +54,7 @@ def check_cloaking(
 
     Args:
         urls: Full URLs. You can also give paths, which use the site of the first full URL.
-        crawlers: Names or purposes from the catalogue.
+        crawlers: Crawlers from the catalogue, or their names or purposes.
         own_site: Fetch what robots.txt disallows. The delay between requests still applies.
         render: Compare what headless Chromium shows. It needs the `render` extra.
         min_delay: This, `max_delay` and `timeout` mean the same as for `Policy`.
@@ -61,14 +63,16 @@ def check_cloaking(
             set this if someone you do not trust wrote the list.
         progress: Called after each page with its result, its number and the number of pages.
     """
-    names = [crawlers] if isinstance(crawlers, str) else list(crawlers)
-    pairs = pairs_for(names)
-    targets, warnings = _targets([urls] if isinstance(urls, str) else urls, max_pages)
-    if unsent := without_header(names):
+    chosen = select(crawlers)
+    pairs = pairs_for(chosen)
+    targets, warnings = _targets(several(urls), max_pages)
+    if unsent := without_header(chosen):
         warnings.append(f"Left out {listing(unsent, 5)}: the catalogue has no User-Agent to send.")
     pages = [str(target.copy_with(userinfo=b"")) for target in targets]
     with ExitStack() as stack:
-        guard = stack.enter_context(closing(Guard(trusted=pages if trusted is None else trusted)))
+        guard = stack.enter_context(
+            closing(Guard(trusted=pages if trusted is None else several(trusted)))
+        )
         policy = Policy(
             USER_AGENT,
             min_delay=min_delay,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from crawlwise.crawlers.catalogue import select
+from crawlwise.crawlers.catalogue import Selection, select
 from crawlwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -72,11 +72,11 @@ class Pair(NamedTuple):
     browser: Visitor
 
 
-def pairs_for(names: Iterable[str]) -> list[Pair]:
+def pairs_for(crawlers: Selection) -> list[Pair]:
     """Every comparison for these crawlers or purposes, in the order of the report."""
     devices = ("desktop", "mobile")
     browsers = {device: Visitor(f"browser ({device})", device) for device in devices}
-    chosen = select(list(names))
+    chosen = select(crawlers)
     subjects = [
         Visitor(f"{crawler.name} ({device})", device, crawler)
         for crawler in chosen
@@ -93,6 +93,6 @@ def pairs_for(names: Iterable[str]) -> list[Pair]:
     return [Pair(subject, browsers[subject.device]) for subject in subjects]
 
 
-def without_header(names: Iterable[str]) -> list[str]:
+def without_header(crawlers: Iterable[Crawler]) -> list[str]:
     """The chosen crawlers that have no User-Agent header in the catalogue."""
-    return [crawler.name for crawler in select(list(names)) if not crawler.headers]
+    return [crawler.name for crawler in crawlers if not crawler.headers]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx2
 
+from crawlwise.arguments import several
 from crawlwise.crawl.blocking import blocking
 from crawlwise.crawl.engine import Engine
 from crawlwise.crawl.following import Follower
@@ -85,7 +86,7 @@ class Crawl:
     clock: Clock | None = None
 
     def __post_init__(self) -> None:
-        urls = [self.urls] if isinstance(self.urls, str) else self.urls
+        urls = several(self.urls)
         object.__setattr__(self, "urls", tuple(dict.fromkeys(map(start_url, urls))))
         if not self.urls:
             raise InputError("A crawl needs a URL to start from, such as https://example.com/.")

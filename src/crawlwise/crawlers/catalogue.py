@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
+from crawlwise.arguments import several
 from crawlwise.crawlers.crawler import Crawler, Purpose
 from crawlwise.crawlers.loading import dialect_facts, load_crawlers
 from crawlwise.errors import InputError, UnknownNameError
@@ -20,6 +21,9 @@ _BEST_KNOWN = (
 )  # fmt: skip
 _RANK = {name: rank for rank, name in enumerate(_BEST_KNOWN)}
 _HINT = f"`crawlwise crawlers` lists them. The purposes are {', '.join(Purpose)}."
+
+Selection = Crawler | str | Iterable[Crawler | str]
+"""One or several crawlers, each given as an object, by its name or by its purpose."""
 
 
 @cache
@@ -58,13 +62,21 @@ def crawler(name: str) -> Crawler:
     raise UnknownNameError.among("crawler", name, (each.name for each in crawlers()), _HINT)
 
 
-def select(names: Iterable[str]) -> tuple[Crawler, ...]:
-    """The crawlers that have these names or purposes.
+def select(selection: Selection) -> tuple[Crawler, ...]:
+    """The selected crawlers, each once.
 
-    One string may hold several, separated by commas. A purpose does not select retired crawlers.
+    One string may hold several names or purposes, separated by commas. A purpose does not select
+    retired crawlers.
     """
     chosen: list[Crawler] = []
-    for name in (part.strip() for each in names for part in each.split(",")):
+    for each in several(selection):
+        chosen += [each] if isinstance(each, Crawler) else _with_names(str(each))
+    return tuple(dict.fromkeys(chosen))
+
+
+def _with_names(names: str) -> list[Crawler]:
+    chosen: list[Crawler] = []
+    for name in map(str.strip, names.split(",")):
         if found := find(name):
             chosen.append(found)
         elif name.lower() in tuple(Purpose):
@@ -72,7 +84,7 @@ def select(names: Iterable[str]) -> tuple[Crawler, ...]:
         else:
             known = [*(each.name for each in crawlers()), *Purpose]
             raise UnknownNameError.among("crawler or purpose", name, known, _HINT)
-    return tuple(dict.fromkeys(chosen))
+    return chosen
 
 
 def uncatalogued(token: str, dialect: str | Dialect = "rfc9309") -> Crawler:

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from crawlwise.errors import InputError
 from crawlwise.robots.decoding import as_bytes, sniffing, wide_encoding
-from crawlwise.robots.file import RobotsFile
+from crawlwise.robots.file import RobotsFile, require_parsed
 from crawlwise.robots.records import split_lines
 
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -26,6 +26,7 @@ def require_text(robots: RobotsFile) -> RobotsFile:
     A site that has no robots.txt (404 or 410) gives an empty file. Any other status that is not 2xx
     raises `InputError`.
     """
+    require_parsed(robots)
     if robots.status in (404, 410):
         return RobotsFile(b"", 200, robots.name, robots.url, robots.warnings)
     if not robots.has_text:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import chain
 from operator import attrgetter
 
-from crawlwise.errors import InvalidAgentError
+from crawlwise.errors import InputError, InvalidAgentError
 from crawlwise.robots.compiling import CLOSED, ROBOTS_TXT, Matching
 from crawlwise.robots.decoding import as_bytes, sniffing
 from crawlwise.robots.dialect import Dialect
@@ -202,3 +202,12 @@ class RobotsFile:
 
     def __repr__(self) -> str:
         return f"<RobotsFile of {len(self.data):,} bytes, status {self.status}>"
+
+
+def require_parsed(robots: object, argument: str = "robots") -> None:
+    """Refuse a string or a path, because we cannot know whether it is a file's text or its name."""
+    if not isinstance(robots, RobotsFile):
+        raise InputError(
+            f"`{argument}` takes a RobotsFile, not a {type(robots).__name__}. "
+            "Use load_robots() for a file or a site, or parse() for text."
+        )

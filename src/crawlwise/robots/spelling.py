@@ -20,7 +20,8 @@ from crawlwise.robots.decoding import as_bytes
 
 Speller = Callable[[str], str]
 
-_ORIGIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/?]*|[\w.-]+\.[A-Za-z]{2,}(?::\d+)?(?=/)")
+TOP_LEVEL_DOMAIN = r"(?:[^\W\d_]{2,}|[xX][nN]--[\w-]+)"
+_ORIGIN = re.compile(rf"[A-Za-z][A-Za-z0-9+.-]*://[^/?]*|[\w.-]+\.{TOP_LEVEL_DOMAIN}(?::\d+)?(?=/)")
 _GRAPHIC = frozenset(map(chr, range(0x21, 0x7F)))
 _UNRESERVED = string.ascii_letters + string.digits + "._~-"
 

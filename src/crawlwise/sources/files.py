@@ -115,7 +115,7 @@ def _guess_warning(text: str, name: str) -> str:
     line, start = text.count("\n", 0, position) + 1, text.rfind("\n", 0, position) + 1
     sample = text[max(start, position - 30) : position + 30].partition("\n")[0]
     return (
-        f"{name} is not UTF-8, so it was read as Windows-1252. Line {line:,} then holds "
+        f"{name} is not UTF-8, so it was read as Windows-1252. Line {line:,} then contains "
         f"{sample!r}. If that is wrong, name the file's encoding with `encoding`, "
         "for example windows-1251."
     )

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from crawlwise.errors import InputError
+from crawlwise.robots.spelling import TOP_LEVEL_DOMAIN
 from crawlwise.sources import tables
 from crawlwise.sources.tables import Row
 from crawlwise.text import listing, plural, shorten
@@ -26,7 +27,9 @@ URL_HEADINGS = frozenset({
 _HEADING_CELLS = 256
 _URL = re.compile(r"/|https?://[^/\s]", re.IGNORECASE)
 # A host name starts with "www." or has a slash after it. A file name like "index.html" does not.
-_NO_SCHEME = re.compile(r"www\.[\w.-]+$|(?:[\w-]{1,63}\.){1,9}[a-z]{2,}(?::\d+)?/", re.IGNORECASE)
+_NO_SCHEME = re.compile(
+    rf"www\.[\w.-]+$|(?:[\w-]{{1,63}}\.){{1,9}}{TOP_LEVEL_DOMAIN}(?::\d+)?/", re.IGNORECASE
+)
 _HYPERLINK = re.compile(r'=HYPERLINK\("([^"]*)"', re.IGNORECASE)
 _WRAPPERS = ('""', "''", "<>", "“”")
 
@@ -68,7 +71,7 @@ def listed_urls(text: str, name: str, warnings: list[str]) -> Iterator[str]:
         problem = f"{name}, line {first_skipped.line}: {cell!r} is not a URL or a path from '/'."
         if not found:
             raise InputError(f"{problem} No URL was found in {plural(skipped, 'line')}.")
-        warnings.append(f"{problem} Left out {plural(skipped, 'such line')}.")
+        warnings.append(f"{problem} Skipped {plural(skipped, 'such line')} in total.")
 
 
 def _is_boilerplate(row: Row, column: int, after_first_url: bool) -> bool:
@@ -116,9 +119,13 @@ def _is_table(text: str, name: str, delimiter: str, warnings: list[str]) -> bool
         return False
     if all(_looks_like_columns(line, delimiter) for line in split):
         return True
+    has_header = delimiter in lines[0] and not as_url(lines[0].strip())
+    # A title, a comment or a mistyped URL can hold the delimiter too.
+    if has_header and not any(mark in lines[0] for mark in (f"{delimiter} ", "#", "/", "?")):
+        return True
     if len(split) < 2 or all(_looks_like_parameters(line, delimiter) for line in split):
         return False
-    if delimiter not in lines[0] or as_url(lines[0].strip()):
+    if not has_header:
         warnings.append(
             f"{name} has no header, so {delimiter!r} was taken to separate columns. "
             "If it is part of the URLs, add a first line that says: url"

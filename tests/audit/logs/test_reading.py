@@ -161,3 +161,32 @@ def test_a_line_cut_off_before_its_referrer_is_not_a_common_one(audit, compress)
 
 def test_a_host_that_is_not_text_is_no_crash(audit):
     assert "--host has no effect" in audit(LINES, "--host", "\udcff", robots="")["warnings"][-1]
+
+
+NEWS = "User-agent: *\nDisallow: /новости\n"
+
+
+def test_a_log_that_is_not_utf8_gets_a_warning(audit):
+    def warned(log):
+        return [each for each in audit(log, robots=NEWS)["warnings"] if "not UTF-8" in each]
+
+    assert not warned(line(path="/новости").encode())
+    (warning,) = warned(line(path="/новости").encode("cp1251"))
+    assert "access.log" in warning and "--encoding" in warning
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_named_encoding_leaves_lines_in_utf8_alone(audit, pack):
+    log = pack(b"".join(line(path="/новости").encode(each) for each in ("utf-8", "cp1251")))
+    report = audit(log, "--encoding", "windows-1251", robots=NEWS)
+    assert report["crawlers"][0]["disallowed_hits"] == 2
+    assert not any("not UTF-8" in each for each in report["warnings"])
+
+
+@pytest.mark.parametrize(
+    "host", ["bücher.example", "xn--bcher-kva.example", "https://Bücher.example/"]
+)
+def test_both_spellings_of_an_international_host_are_one_host(audit, host):
+    hosts = ("bücher.example:443", "xn--bcher-kva.example:443", "other.example:443")
+    log = [f"{each} {line(path='/новости')}" for each in hosts]
+    assert audit(log, "--host", host, robots=NEWS)["crawlers"][0]["disallowed_hits"] == 2

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from typing import NamedTuple
 from crawlwise.analysis.check.access import Access, Samples, samples
 from crawlwise.analysis.check.answer import Answer
 from crawlwise.analysis.check.notices import notices, url_warnings
+from crawlwise.arguments import several
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.crawlers.evidence import Doubts
 from crawlwise.robots.dialects import DIALECTS
-from crawlwise.robots.file import RobotsFile
+from crawlwise.robots.file import RobotsFile, require_parsed
 from crawlwise.robots.matcher import Matcher
 from crawlwise.robots.records import OTHER_FIELDS, Key, Record
 from crawlwise.robots.rules import Rules
@@ -53,12 +54,15 @@ class Report:
         return {"results": list(self.results()), **self.details()}
 
 
-def check(robots: RobotsFile, urls: Sequence[str] = (), crawlers: Sequence[Crawler] = ()) -> Report:
+def check(
+    robots: RobotsFile, urls: str | Iterable[str] = (), crawlers: catalogue.Selection = ()
+) -> Report:
     """Judge each of `urls` for each of `crawlers`.
 
     Without `urls`, it judges the whole site. Without `crawlers`, it uses the whole catalogue.
     """
-    crawlers = crawlers or catalogue.crawlers()
+    require_parsed(robots)
+    urls, crawlers = several(urls), catalogue.select(crawlers) or catalogue.crawlers()
     if urls:
         judge = _Judge(_narrowed(robots, urls), crawlers)
         rows = tuple(Row(url, judge.answers(url)) for url in urls)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from crawlwise.analysis.lint.findings import Finding
 from crawlwise.analysis.lint.linter import lint
 from crawlwise.analysis.lint.safety import is_safe
+from crawlwise.arguments import several
 from crawlwise.robots.editing import replace_lines, require_text
 from crawlwise.robots.file import RobotsFile, parse
 
@@ -30,7 +31,7 @@ def fix(
     ignore: Iterable[str] = (),
 ) -> Fixed:
     """Apply fixes until none is left. Comments, line endings and all other bytes are kept."""
-    robots, select, ignore = require_text(robots), tuple(select), tuple(ignore)
+    robots, select, ignore = require_text(robots), several(select), several(ignore)
     applied: list[Finding] = []
     findings = lint(robots, select=select, ignore=ignore)
     for _ in range(_MOST_ROUNDS):

@@ -10,6 +10,7 @@ from crawlwise.analysis.lint.findings import Finding, Problem, Severity
 from crawlwise.analysis.lint.linted_file import LintedFile
 from crawlwise.analysis.lint.registry import REGISTERED, LintRule
 from crawlwise.analysis.lint.safety import is_safe
+from crawlwise.arguments import several
 from crawlwise.errors import UnknownNameError
 from crawlwise.robots.editing import replace_lines, require_text
 from crawlwise.robots.file import RobotsFile, parse
@@ -29,7 +30,9 @@ def codes_of(names: Iterable[str]) -> set[str]:
     by commas.
     """
     codes: set[str] = set()
-    for name in (part.strip() for each in names for part in each.split(",") if part.strip()):
+    for name in (
+        part.strip() for each in several(names) for part in each.split(",") if part.strip()
+    ):
         if not (found := _matching(name)):
             known = [word for rule in all_rules() for word in (rule.code, rule.name)]
             raise UnknownNameError.among(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from crawlwise.analysis.check import notices
@@ -13,7 +13,10 @@ from crawlwise.analysis.rewrite.edits import apply_edits
 from crawlwise.analysis.rewrite.layout import Layout
 from crawlwise.analysis.rewrite.original import read_original
 from crawlwise.analysis.rewrite.regrouping import ordered, regroup
+from crawlwise.arguments import several
 from crawlwise.crawlers import catalogue
+from crawlwise.crawlers.catalogue import Selection
+from crawlwise.crawlers.crawler import Crawler
 from crawlwise.errors import CrawlwiseError, InputError
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.dialects import GOOGLE, RFC_9309, dialect_named
@@ -78,7 +81,7 @@ def rewrite(
     robots: RobotsFile,
     *,
     dialect: str | Dialect = "rfc9309",
-    block: Iterable[str] = (),
+    block: Selection = (),
     delays: Mapping[str, float] | None = None,
 ) -> Rewrite:
     """Write a new file that is proved to mean the same in `dialect`, and then apply the edits.
@@ -96,7 +99,7 @@ def rewrite(
     commented_out = read_original(robots, meaning).commented_out
     new = _rewrite_until_stable(robots, meaning)
     _prove(robots, new, meaning)
-    block = tuple(block)
+    block = [each.name if isinstance(each, Crawler) else each for each in several(block)]
     if block or delays:
         layout = _layout(new, meaning)
         apply_edits(layout, block, delays or {})

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawlwise.audit.logs.formats import literal
 from crawlwise.errors import InputError, needs_extra
+from crawlwise.saving import writing
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 MEMORY_MB = 400
 MIN_MEMORY_MB = 200
 _MB_PER_THREAD = 100
+_DISK_ADVICE = "Set TMPDIR to a disk with free space."
 
 Row = tuple[Any, ...]
 
@@ -100,7 +102,8 @@ class Database:
     def scratch(self, suffix: str) -> Iterator[Path]:
         path = self.new_file(suffix)
         try:
-            yield path
+            with writing(path, _DISK_ADVICE):
+                yield path
         finally:
             path.unlink(missing_ok=True)
 
@@ -136,8 +139,7 @@ def database(memory_mb: int = MEMORY_MB, threads: int | None = None) -> Iterator
                 ) from error
             except duckdb.IOException as error:
                 raise InputError(
-                    f"Cannot use the temporary folder {folder} ({error}). "
-                    "Set TMPDIR to a disk with free space."
+                    f"Cannot use the temporary folder {folder} ({error}). {_DISK_ADVICE}"
                 ) from error
             except RuntimeError as error:
                 # This is how DuckDB passes on Ctrl-C.

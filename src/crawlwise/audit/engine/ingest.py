@@ -52,6 +52,7 @@ class Ingested:
     malformed: int = 0
     without_agent: int = 0
     examples: list[tuple[int, str]] = field(default_factory=list)
+    has_invalid_bytes: bool = False
     damage: str | None = None
     parts: list[Path] = field(default_factory=list)
 
@@ -62,7 +63,7 @@ def load(
     """Parse `piece`. Behind a `trusted` proxy, a hit's address is the forwarded one."""
     loaded = Ingested()
     try:
-        for format, chunk in _sections(piece):
+        for format, chunk in _sections(piece, loaded):
             if stopped():
                 break
             no_line_end = bool(chunk) and not chunk.endswith(b"\n")
@@ -76,8 +77,6 @@ def load(
             loaded.parts.append(_with_client_addresses(db, part, trusted) if trusted else part)
     except unpacking.DamagedFileError as error:
         loaded.damage = str(error)
-    except InputError as error:
-        raise InputError(f"{piece.name} cannot be read: {error}.") from error
     return loaded
 
 
@@ -89,16 +88,27 @@ def hits_in(parts: list[Path]) -> str:
         FROM read_parquet([{paths}], hive_partitioning = false) WHERE bad_line IS NULL)"""
 
 
-def _sections(piece: Piece) -> Iterator[tuple[LogFormat, bytes]]:
+def _sections(piece: Piece, loaded: Ingested) -> Iterator[tuple[LogFormat, bytes]]:
     """Yield each chunk with its format. In a W3C log, any `#Fields` line can change the format."""
     format = piece.format
     for raw in piece.chunks():
+        if piece.encoding and piece.encoding != "utf-8":
+            raw = unpacking.recoded(raw, piece.encoding)
+        elif not piece.encoding and not unpacking.is_utf8(raw):
+            loaded.has_invalid_bytes = True
         chunk, start = unpacking.tidy(raw, json=format.syntax == "json"), 0
         for header in _W3C_HEADER.finditer(chunk) if format.syntax == "w3c" else ():
-            if (declared := w3c_format(header[1].decode())) != format:
+            if (declared := _declared_format(piece, header[1])) != format:
                 yield format, chunk[start : header.start()]
                 format, start = declared, header.start()
         yield format, chunk[start:]
+
+
+def _declared_format(piece: Piece, fields: bytes) -> LogFormat:
+    try:
+        return w3c_format(fields.decode())
+    except InputError as error:
+        raise InputError(f"{piece.name} cannot be read: {error}.") from error
 
 
 def _parse(db: Database, format: LogFormat, chunk: bytes, *, maybe_cut_off: int) -> Path:

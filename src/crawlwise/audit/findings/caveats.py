@@ -24,6 +24,12 @@ def of_reading(pieces: Sequence[Piece], loads: Sequence[Ingested], lines: Lines)
     for piece, loaded in zip(pieces, loads, strict=True):
         if loaded.damage:
             yield f"{piece.name} is damaged after line {loaded.lines:,}: {loaded.damage}."
+    invalid = (p.name for p, loaded in zip(pieces, loads, strict=True) if loaded.has_invalid_bytes)
+    if names := list(dict.fromkeys(invalid)):
+        yield (
+            f"Some bytes in {listing(names, 3)} are not UTF-8, so a broken rule may be missed. "
+            "If a log has another encoding, name it with `encoding`, for example windows-1251."
+        )
     if not lines.read:
         yield "The logs hold no requests."
     if lines.without_user_agent:

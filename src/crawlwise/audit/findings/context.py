@@ -17,6 +17,7 @@ from crawlwise.net.verify.owners import Owner
 from crawlwise.net.verify.ranges import AddressSet, RangeList, parse_address
 from crawlwise.net.verify.results import AddressStatus
 from crawlwise.net.verify.verifier import Claim, Evidence, Verifier
+from crawlwise.text import grouped
 from crawlwise.urls import hostname_of
 
 BROWSER_LOOKUPS = 2000
@@ -71,15 +72,21 @@ def make_context(
 
 def _hosts(seen: Overview, versions: Sequence[Version], named: Sequence[str]) -> tuple[str, ...]:
     """The hosts that the caller named, or else the logged hosts that robots.txt came from."""
+    logged = grouped(sorted(seen.hosts), _in_punycode)
     if not named:
-        return tuple(sorted({v.host for v in versions if v.host and v.host in seen.hosts}))
-    hosts = tuple(
-        host.lower() if host.isascii() else hostname_of(f"http://{host}") or host for host in named
-    )
-    for host in hosts:
-        if seen.hosts and host not in seen.hosts:
-            raise UnknownNameError.among("host", host, seen.hosts, "It is not in these logs.")
-    return hosts
+        fetched_from = {version.host for version in versions if version.host}
+        return tuple(host for each in sorted(fetched_from) for host in logged.get(each, ()))
+    hosts = []
+    for name in named:
+        host = hostname_of(name) or _in_punycode(name)
+        if logged and host not in logged:
+            raise UnknownNameError.among("host", name, seen.hosts, "It is not in these logs.")
+        hosts += logged.get(host, [host])
+    return tuple(dict.fromkeys(hosts))
+
+
+def _in_punycode(host: str) -> str:
+    return host.lower() if host.isascii() else hostname_of(f"http://{host}") or host
 
 
 def _owners(

@@ -109,7 +109,7 @@ def _pieces_of(name: str, path: Path, given: LogFormat | None, encoding: str | N
     if format.syntax == "w3c" or not unpacking.is_plain(path, encoding):
         return [Piece(name, path, format, size, encoding=encoding)]
     starts = range(0, size, PIECE_BYTES)
-    return [Piece(name, path, format, min(PIECE_BYTES, size - start), start) for start in starts]
+    return [Piece(name, path, format, min(PIECE_BYTES, size - at), at, encoding) for at in starts]
 
 
 def _head(name: str, path: Path, encoding: str | None) -> list[str]:

@@ -66,6 +66,11 @@ def from_string(text: str) -> LogFormat:
     text = re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[0]), _unwrapped(text))
     parts = list(_parts(text))
     names = [name for _, name in parts if name]
+    if not names:
+        raise InputError(
+            "`log_format` takes a format string with variables, such as '$remote_addr ...', and "
+            "not a format's name. The usual formats are detected without it."
+        )
     chosen = {
         field: name for field, sources in _SOURCES.items()
         if (name := next((each for each in sources.split() if each in names), None))

@@ -36,10 +36,10 @@ class DamagedFileError(InputError):
 
 
 def is_plain(path: Path, encoding: str | None = None) -> bool:
-    """Whether the file is uncompressed UTF-8 with line feeds, so it can be read from any offset."""
+    """Whether the file is uncompressed with plain line feeds, so it can be read from any offset."""
     with path.open("rb") as file:
         head = file.read(_BLOCK_BYTES)
-    return not _unpacker(head) and not _other_than_utf8(head, encoding) and b"\n" in head
+    return not _unpacker(head) and not _stream_encoding(head, encoding) and b"\n" in head
 
 
 def chunks(path: Path, size: int = CHUNK_BYTES, encoding: str | None = None) -> Iterator[bytes]:
@@ -67,6 +67,14 @@ def chunks_between(path: Path, start: int, stop: int) -> Iterator[bytes]:
             start = end
 
 
+def recoded(chunk: bytes, encoding: str) -> bytes:
+    """`chunk` as UTF-8. Only the lines that are not UTF-8 already are read in `encoding`."""
+    if is_utf8(chunk):
+        return chunk
+    lines = chunk.split(b"\n")
+    return b"\n".join(x if is_utf8(x) else x.decode(encoding, "replace").encode() for x in lines)
+
+
 def tidy(chunk: bytes, *, json: bool = False) -> bytes:
     """`chunk` without padding, and with bad bytes as `\\xNN`, the way servers log them."""
     if b"\r" in chunk:
@@ -77,19 +85,18 @@ def tidy(chunk: bytes, *, json: bool = False) -> bytes:
     # run of NULs.
     if codecs.BOM_UTF8 in chunk or any(byte in chunk for byte in b"\x00\r\x1a"):
         chunk = _PADDING.sub(b"", chunk)
-    if _is_utf8(chunk) and not any(byte in chunk for byte in b"\x00\r\x1f"):
+    if is_utf8(chunk) and not any(byte in chunk for byte in b"\x00\r\x1f"):
         return chunk
     escape = "\\\\x" if json else "\\x"
     text = chunk.decode("utf-8", "surrogateescape")
     return _BAD_BYTE.sub(lambda bad: f"{escape}{ord(bad[0]) & 0xFF:02X}", text).encode()
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes) -> bool:
     try:
-        data.decode()
+        return data.isascii() or bool(data.decode())
     except UnicodeDecodeError:
         return False
-    return True
 
 
 def _next_line(file: IO[bytes], offset: int) -> int:
@@ -138,20 +145,20 @@ def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
     return _unpacked(zstd.ZstdFile(file), zstd.ZstdError)
 
 
-def _other_than_utf8(head: bytes, named: str | None) -> str | None:
-    """The log's encoding, or None for UTF-8.
+def _stream_encoding(head: bytes, named: str | None) -> str | None:
+    """The log's encoding, if the log must be decoded before it can be split into lines.
 
-    We never guess Windows-1252, because invalid bytes in a log are bytes that a client sent.
+    We never guess Windows-1252, because invalid bytes in a log are usually what a client sent.
     """
-    encoding = marked_encoding(head) or named
-    return None if encoding == "utf-8" else encoding
+    encoding = marked_encoding(head) or named or ""
+    return encoding if encoding.startswith(("utf-16", "utf-32", "iso2022")) else None
 
 
 def _as_utf8(blocks: Iterator[bytes], named: str | None) -> Iterator[bytes]:
     """Convert `blocks` to UTF-8. If the file's lines end in CR alone, change each CR to LF."""
     head = next(blocks, b"")
     blocks = chain([head], blocks)
-    if encoding := _other_than_utf8(head, named):
+    if encoding := _stream_encoding(head, named):
         blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
     if b"\n" not in head and b"\r" in head[:-2]:
         blocks = (block.replace(b"\r", b"\n") for block in blocks)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from crawlwise.arguments import several
 from crawlwise.crawlers.catalogue import crawler as find_crawler
 from crawlwise.crawlers.catalogue import crawlers
 from crawlwise.crawlers.identity import Identity, identify
@@ -63,7 +64,8 @@ class Evidence:
 
     def why(self, when: float) -> str:
         if self.status_at(when) is AddressStatus.UNLISTED:
-            return f"{self.reason}, but that evidence is undated or over 30 days from the request"
+            doubt = "is dated more than 30 days from the request" if self.windows else "has no date"
+            return f"{self.reason}, but that evidence {doubt}"
         return self.reason
 
 
@@ -113,7 +115,9 @@ class Verifier:
         self.warnings: list[str] = []
         self.trusted = trusted or AddressSet()
         self._crawlers = {crawler.name.lower(): crawler for crawler in crawlers()}
-        pairs = ranges.items() if isinstance(ranges, Mapping) else ranges
+        pairs = several(ranges.items() if isinstance(ranges, Mapping) else ranges)
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise InputError("`ranges` takes a mapping from crawlers' names to their lists.")
         given = [self._check_given_list(*pair) for pair in pairs]
         self._lists = CrawlerLists(given, crawlers(), download=download and not offline)
         self._resolver = resolver or ReverseDns()
@@ -197,7 +201,7 @@ class Verifier:
             name = find_crawler(name).name
         except UnknownNameError as error:
             self.warnings.append(
-                f"{given.source} applies only to a bot of exactly that name. {error}"
+                f"{error} So {given.source} is used only for a bot whose name is exactly {name!r}."
             )
         return name, given
 
