@@ -45,7 +45,9 @@ def parameters_of(name):
         else:
             names, words = each.opts + each.secondary_opts, ["switch" if each.is_flag else "value"]
         words += ["repeats"] * (each.multiple or each.nargs == -1) + ["required"] * each.required
-        if choices := re.search(r"[\w-]+(\|[\w-]+)+", each.display_type(context)):
+        # The oldest Typer that we support has only `make_metavar`.
+        shown = each.display_type if hasattr(each, "display_type") else each.make_metavar
+        if choices := re.search(r"[\w-]+(\|[\w-]+)+", shown(context)):
             words += choices[0].split("|") + [f"default={each.default}"] * bool(each.default)
         found |= dict.fromkeys(names, names + words)
     return found

@@ -95,8 +95,11 @@ class Renderer:
                 service_workers="block",
                 accept_downloads=False,
             )
-            with closing(context):
-                return _Tab(context, document, session, get, self._cache).show(self._timeout)
+            with (
+                closing(context),
+                closing(_Tab(context, document, session, get, self._cache)) as tab,
+            ):
+                return tab.show(self._timeout)
         except Error as error:
             raise VisitError(f"Chromium failed: {error.message.splitlines()[0]}") from error
 
@@ -138,6 +141,12 @@ class _Tab:
         notes = [f"Rendered without some scripts, styles or data: {why}" for why in self._missing]
         return Rendered(str(markup), None, tuple(notes[:1]))
 
+    def close(self) -> None:
+        """Refuse the unanswered requests. Older Playwright prints a traceback for each one left."""
+        for route in list(self._waiting):
+            with suppress(Error):
+                route.abort()
+
     def _intercept(self, route: Route) -> None:
         request = route.request
         if request.is_navigation_request() and not self._opened:
@@ -173,7 +182,8 @@ class _Tab:
         quiet, idle = 0.0, 0.0
         while quiet < quiet_needed and idle < timeout and not self._redirects_to:
             if self._waiting:
-                self._answer(self._waiting.popleft())
+                self._answer(self._waiting[0])
+                self._waiting.popleft()
                 quiet = 0.0
                 continue
             started = time.monotonic()
