@@ -85,7 +85,7 @@ def test_a_canonical_counts_when_it_names_another_page():
 
 
 @pytest.mark.parametrize(
-    ("markup", "target"),
+    ("markup", "onward"),
     [
         ("<meta http-equiv=REFRESH content=\"0;URL='/next'\">", "https://ferns.example/next"),
         ('<meta http-equiv=refresh content="300">', None),
@@ -93,8 +93,8 @@ def test_a_canonical_counts_when_it_names_another_page():
         ('<noscript><meta http-equiv=refresh content="0; url=/plain"></noscript>', None),
     ],
 )
-def test_meta_refresh(markup, target):
-    assert view(markup).redirects_to == target
+def test_meta_refresh(markup, onward):
+    assert view(markup).onward == onward
 
 
 @pytest.mark.parametrize(

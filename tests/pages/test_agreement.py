@@ -61,7 +61,7 @@ def test_only_a_header_can_address_the_rest_to_another_robot():
 def test_meta_refresh_is_read_as_the_html_standard_says(content, path):
     tag = f'<meta http-equiv=refresh content="{html.escape(content)}">'
     target = path and f"https://ferns.example{path}"
-    assert view(tag).redirects_to == target
+    assert view(tag).onward == target
     assert [resolve(link.target, PAGE) for link in read_page(tag, ()).links] == [target] * bool(
         path
     )

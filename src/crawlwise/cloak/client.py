@@ -60,9 +60,9 @@ class Client:
                 if here == url or stayed:
                     raise
                 view = View(url=url, status=None, notes=(f"A redirect was not followed: {error}",))
-            if view.redirects_to is None:
+            if view.onward is None:
                 return _with_redirect(view, here, url)
-            here = view.redirects_to
+            here = view.onward
             if not any(addresses.same_site(here, site_url) for site_url in site_urls):
                 return _with_redirect(View(url=url, status=None), here, url)
         # A search visitor sends its referrer with every request. So a site that redirects by
@@ -131,14 +131,12 @@ class Client:
     def _load(self, url: str, session: Session, page_url: str) -> View:
         fetched = self.get(url, session, page_url)
         if fetched.hops:
-            return View(url=url, status=fetched.status, redirects_to=fetched.hops[0].location)
+            return View(url=url, status=fetched.status, onward=fetched.hops[0].location)
         sent_headers = (session.headers["User-Agent"], SEARCH_ENGINE)
         if self.renderer and fetched.ok and is_html(fetched):
             shown = self.renderer.render(fetched, session, partial(self.get, page_url=page_url))
             view = read_page(fetched, sent_headers=sent_headers, rendered=shown.markup)
-            view = replace(
-                view, redirects_to=shown.redirects_to or view.redirects_to, notes=shown.notes
-            )
+            view = replace(view, onward=shown.redirects_to or view.onward, notes=shown.notes)
         else:
             view = read_page(fetched, sent_headers=sent_headers)
         if fetched.truncated:

@@ -119,7 +119,7 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
         for node in tree.css('meta[http-equiv="refresh" i]')
         if node.parent and node.parent.tag != "noscript"
     ]
-    redirects_to = None
+    onward = None
     refresh = read_refresh(headers.get("refresh") or next(iter(refreshes), ""))
     if refresh and (target := resolve(refresh.target, base)):
         redirect = addresses.redirect(target, view.url)
@@ -127,7 +127,7 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
             addresses.identity(target) != addresses.identity(view.url)
             and refresh.seconds <= _MAX_REFRESH_SECONDS
         ):
-            redirects_to = target
+            onward = target
         elif redirect and redirect.off_site:
             items.append(redirect)
     declared = tree.root.attributes.get("lang") if tree.root else None
@@ -135,7 +135,7 @@ def _with_document(view: View, tree: LexborHTMLParser, headers: httpx2.Headers) 
     return replace(
         view,
         items=tuple(items),
-        redirects_to=redirects_to,
+        onward=onward,
         language=language[0] if language else "",
     )
 

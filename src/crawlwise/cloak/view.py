@@ -67,7 +67,7 @@ class View:
     challenged: bool = False  # the headers say that this is a bot challenge
     looks_like_challenge: bool = False  # the text reads like a bot challenge
     # The target of an HTTP redirect, a quick meta refresh or a script that ran.
-    redirects_to: str | None = None
+    onward: str | None = None
     targeted_redirects: tuple[str, ...] = ()  # from scripts that look for a search engine
     has_unrun_scripts: bool = False
     notes: tuple[str, ...] = ()
