@@ -222,3 +222,18 @@ def test_an_unlisted_address_says_what_is_wrong_with_the_date(given, doubt):
         "Googlebot/2.1", "9.9.9.9", when="2020-01-01", ranges=ranges, offline=True
     )
     assert (found.result, doubt in found.reason) == ("unlisted", True)
+
+
+@pytest.mark.parametrize("status", [301, 403, 429, 503, 0])
+def test_lint_and_rewrite_take_an_error_status_that_the_commands_refuse(cli, site, status):
+    robots = crawlwise.parse("<html><body>No</body></html>", status=status)
+    assert crawlwise.rewrite(robots, block="GPTBot").text == "User-agent: GPTBot\nDisallow: /\n"
+    if status in (503, 0):
+        with pytest.raises(crawlwise.InputError, match="no text to read"):
+            crawlwise.lint(robots)
+    else:
+        assert [finding.code for finding in crawlwise.lint(robots)] == ["RB001"]
+    if status >= 400:
+        url = site({"/robots.txt": (status, "No")}).url
+        for run in (cli("lint", url), cli("rewrite", url, "--block", "GPTBot")):
+            assert (run.status, run.out, "no text to read" in run.err) == (2, "", True)

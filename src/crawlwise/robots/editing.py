@@ -37,6 +37,12 @@ def require_text(robots: RobotsFile) -> RobotsFile:
     return robots
 
 
+def file_to_edit(robots: RobotsFile) -> RobotsFile:
+    """Like `require_text`, but a file from `parse` may have any status, for compatibility."""
+    require_parsed(robots)
+    return require_text(robots) if robots.url or robots.status in (404, 410) else robots
+
+
 def replace_lines(data: bytes, edits: Mapping[int, Sequence[str]], as_utf8: bool = False) -> bytes:
     """`data` with some lines replaced. `edits` maps a line's number to zero or more new lines.
 

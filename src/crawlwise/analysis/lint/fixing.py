@@ -9,7 +9,7 @@ from crawlwise.analysis.lint.findings import Finding
 from crawlwise.analysis.lint.linter import lint
 from crawlwise.analysis.lint.safety import is_safe
 from crawlwise.arguments import several
-from crawlwise.robots.editing import replace_lines, require_text
+from crawlwise.robots.editing import file_to_edit, replace_lines
 from crawlwise.robots.file import RobotsFile, parse
 
 _MOST_ROUNDS = 30
@@ -31,7 +31,7 @@ def fix(
     ignore: Iterable[str] = (),
 ) -> Fixed:
     """Apply fixes until none is left. Comments, line endings and all other bytes are kept."""
-    robots, select, ignore = require_text(robots), several(select), several(ignore)
+    robots, select, ignore = file_to_edit(robots), several(select), several(ignore)
     applied: list[Finding] = []
     findings = lint(robots, select=select, ignore=ignore)
     for _ in range(_MOST_ROUNDS):

@@ -12,7 +12,7 @@ from crawlwise.analysis.lint.registry import REGISTERED, LintRule
 from crawlwise.analysis.lint.safety import is_safe
 from crawlwise.arguments import several
 from crawlwise.errors import UnknownNameError
-from crawlwise.robots.editing import replace_lines, require_text
+from crawlwise.robots.editing import file_to_edit, replace_lines, require_text
 from crawlwise.robots.file import RobotsFile, parse
 
 _PROVE_UP_TO = 8192
@@ -55,7 +55,9 @@ def lint(
 ) -> list[Finding]:
     """The findings, in line order. One cause gives one finding, even if it is on many lines."""
     wanted = (codes_of(select) or set(REGISTERED)) - codes_of(ignore)
-    robots = require_text(robots)
+    robots = file_to_edit(robots)
+    if not 200 <= robots.status < 500:  # The site is down, so no rule decides anything.
+        require_text(robots)
     file = LintedFile(robots)
     ignored = _ignored_codes(robots.lines)
     findings = []

@@ -20,7 +20,7 @@ from crawlwise.crawlers.crawler import Crawler
 from crawlwise.errors import CrawlwiseError, InputError
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.dialects import GOOGLE, RFC_9309, dialect_named
-from crawlwise.robots.editing import require_text
+from crawlwise.robots.editing import file_to_edit
 from crawlwise.robots.file import RobotsFile, parse
 
 MOST_LINES = 1_000_000
@@ -92,7 +92,7 @@ def rewrite(
     meaning = dialect_named(dialect)
     if meaning not in (RFC_9309, GOOGLE):
         raise InputError(f"A file can be rewritten as rfc9309 or google, not as {meaning.name}.")
-    robots = require_text(robots)
+    robots = file_to_edit(robots)
     discarded = None if robots.groups(meaning) else notices.other_kind(robots)
     if discarded:
         robots = parse(b"")
