@@ -145,3 +145,11 @@ def test_a_system_resolver_that_denies_every_name_proves_nothing(monkeypatch, na
     with DnsServer(names) as dns:
         assert standing(Verifier(download=False), "192.0.2.1") == expected
     assert dns.questions
+
+
+def test_only_the_user_can_read_a_cache_folder_that_already_existed():
+    folder = disk_cache._path("any").parent
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o755)
+    disk_cache.save_answers("any", {})
+    assert any(folder.iterdir()) and folder.stat().st_mode & 0o077 == 0

@@ -93,5 +93,6 @@ def _write(key: str, data: dict[str, object]) -> None:
     path = _path(key)
     with suppress(OSError, InputError):
         # Only the user may read the folder, since it holds addresses from their logs.
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.chmod(0o700)
         write_file(path, json.dumps({"version": VERSION, **data}).encode())
