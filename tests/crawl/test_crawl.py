@@ -231,3 +231,18 @@ def test_a_draft_does_not_open_another_site(site):
 def test_bad_settings_are_refused_before_anything_runs(urls, options, cause):
     with pytest.raises(InputError, match=cause):
         Crawl(urls, "FernBot", **options)
+
+
+def test_a_page_cut_inside_a_character_keeps_its_links(site):
+    body = ('<a href="/новости">a</a>' + "я" * 100).encode()
+    server = site({"/": (200, body, {"Content-Type": "text/html"})})
+    walk(server, max_bytes=len(body) - 1)
+    assert server.paths[-1] == "/%D0%BD%D0%BE%D0%B2%D0%BE%D1%81%D1%82%D0%B8"
+
+
+def test_a_sitemap_that_is_read_as_windows_1252_says_so(site):
+    server = site({"/robots.txt": "Sitemap: /s.txt", "/": ""})
+    server.routes["/s.txt"] = f"{server.url}/café\nhttp://other.example/\n".encode("cp1252")
+    detail = walk(server)["/s.txt"].detail
+    assert "read as Windows-1252; left out 1 URL" in detail
+    assert server.paths[-1] == "/caf%C3%A9"

@@ -95,7 +95,9 @@ def is_html(fetched: Fetched) -> bool:
 
 
 def decode(fetched: Fetched) -> str:
-    return page_text(fetched.body, fetched.headers.get("content-type", ""))
+    return page_text(
+        fetched.body, fetched.headers.get("content-type", ""), truncated=fetched.truncated
+    )
 
 
 def _status(status: int) -> Item:

@@ -117,19 +117,22 @@ class Follower:
         return _hold(entry, Reason.OFF_SITE, f"it is outside {entry.site}")
 
     def _sitemap(self, entry: Entry, fetched: Fetched, record: Record) -> Followed:
+        warnings: list[str] = []
         try:
             if fetched.truncated:
                 raise InputError(f"It is over the limit of {len(fetched.body):,} bytes.")
-            sitemap = parse_sitemap(fetched.body, "It")
+            sitemap = parse_sitemap(fetched.body, "It", warnings)
         except InputError as error:
             return replace(record, reason=Reason.BAD_SITEMAP, detail=str(error)), ()
+        if warnings:
+            record = replace(record, detail="it is not UTF-8, so it was read as Windows-1252")
         if sitemap.sitemaps:
             return record, self.sitemaps(entry, sitemap.sitemaps, entry.url)
         urls = (resolve(target, entry.url) for target in sitemap.urls)
         own = [url for url in urls if url and site_of(url) == entry.site]
         if others := len(sitemap.urls) - len(own):
             detail = f"left out {plural(others, 'URL')} outside {entry.site}"
-            record = replace(record, detail=detail)
+            record = replace(record, detail="; ".join(filter(None, (record.detail, detail))))
         return record, (
             self._hold_if_too_deep(_child(entry, url, Kind.PAGE, depth=1)) for url in own
         )
@@ -182,7 +185,9 @@ def _nofollow(link: Link, page: Page) -> str | None:
 
 
 def _text(fetched: Fetched) -> str:
-    return page_text(fetched.body, fetched.headers.get("content-type", ""))
+    return page_text(
+        fetched.body, fetched.headers.get("content-type", ""), truncated=fetched.truncated
+    )
 
 
 def _looks_like_sitemap(fetched: Fetched) -> bool:

@@ -31,6 +31,7 @@ _RAW_TEXT_ENDS = {
     for name in ("script", "style", "textarea", "title", "xmp", "iframe", "noembed")
 }
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8}+;?|#[xX][0-9a-fA-F]{1,8}+;?|(\w++(?:;|(?!=))))", re.ASCII)
+_NOT_ASCII = bytes(range(0x80, 0x100))
 _CHARSET = re.compile(r"""charset\s{0,9}=\s{0,9}["']?([\w-]{1,30})""", re.IGNORECASE)
 
 
@@ -72,7 +73,7 @@ def unescape(value: str) -> str:
     )
 
 
-def page_text(body: bytes, content_type: str) -> str:
+def page_text(body: bytes, content_type: str, *, truncated: bool = False) -> str:
     """Decode as a browser does: by the byte order mark, the header or a `<meta>`, in that order."""
     in_header = _CHARSET.search(content_type)
     stated = (
@@ -81,6 +82,7 @@ def page_text(body: bytes, content_type: str) -> str:
         or declared_encoding(body, is_html=True)
     )
     if not stated:
-        return to_text(body, "utf-8").text
+        # A character that the size limit cut in two would make the whole page invalid UTF-8.
+        return to_text(body.rstrip(_NOT_ASCII) if truncated else body, "utf-8").text
     # `to_text` would drop the stated encoding after one bad byte, which would corrupt the links.
     return body.decode(stated, "replace").removeprefix("\ufeff")

@@ -38,9 +38,10 @@ class Sitemap:
     sitemaps: tuple[str, ...] = ()
 
 
-def parse_sitemap(data: bytes, name: str) -> Sitemap:
+def parse_sitemap(data: bytes, name: str, warnings: list[str] | None = None) -> Sitemap:
     """Read a sitemap, gzipped or not. Other content raises an InputError that mentions `name`."""
-    return parse_text(decode(unpack(data, name, limit=MAX_SITEMAP_BYTES), name), name)
+    data = unpack(data, name, limit=MAX_SITEMAP_BYTES)
+    return parse_text(decode(data, name, warnings=warnings), name)
 
 
 def parse_text(text: str, name: str) -> Sitemap:
