@@ -90,7 +90,7 @@ def spell_patterns(value: str, spelling: Spelling, wildcards: bool) -> list[str]
         return [value]
     patterns = []
     for reading in spelling.readings(value if wildcards else marks_encoded(value)):
-        if wildcards:
+        if wildcards and ("*" in reading or "$" in reading):
             body = reading.removesuffix("$")
             patterns.append("*".join(map(spelling.literal, body.split("*"))) + reading[len(body) :])
         else:

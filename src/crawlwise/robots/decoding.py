@@ -60,7 +60,9 @@ def dropping(data: bytes) -> str:
 
 def skipping_mark(data: bytes) -> str:
     """Decode as Google does: skip a UTF-8 mark, even if only its first bytes are there."""
-    size = next(n for n in (3, 2, 1, 0) if data.startswith(codecs.BOM_UTF8[:n]))
+    if not data.startswith(b"\xef"):
+        return raw(data)
+    size = next(n for n in (3, 2, 1) if data.startswith(codecs.BOM_UTF8[:n]))
     return raw(data[size:])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from operator import attrgetter
 
@@ -13,7 +13,6 @@ from crawlwise.robots.decoding import as_bytes, sniffing
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.dialects import RFC_9309, dialect_named
 from crawlwise.robots.groups import Group
-from crawlwise.robots.matched_text import MatchedTextMatcher
 from crawlwise.robots.matcher import Matcher
 from crawlwise.robots.names import (
     STAR,
@@ -23,16 +22,22 @@ from crawlwise.robots.names import (
     is_browser_style,
     product_token,
 )
+from crawlwise.robots.native_matcher import matcher_for
 from crawlwise.robots.records import BareRecord, Key, Record, split_lines
 from crawlwise.robots.rules import Rules, asked_delay
+from crawlwise.robots.spelling import Spelling
 from crawlwise.robots.stages import Stages
 from crawlwise.robots.status import Outcome, outcome
 from crawlwise.robots.verdict import Reason
 
 _ALL_RULES = attrgetter("bare_rules")
-_OPEN = Matcher([], RFC_9309.matching)
-_CLOSED = Matcher([], RFC_9309.matching, [CLOSED])
-_CLOSED_BUT_ROBOTS_TXT = Matcher([], RFC_9309.matching, [ROBOTS_TXT, CLOSED])
+_OPEN = matcher_for([], RFC_9309.matching)
+_CLOSED = matcher_for([], RFC_9309.matching, [CLOSED])
+
+
+@cache
+def _closed_but_robots_txt(spelling: Spelling) -> Matcher:
+    return matcher_for([], RFC_9309.matching._replace(spelling=spelling), [ROBOTS_TXT, CLOSED])
 
 
 def parse(data: bytes | str, *, status: int = 200) -> RobotsFile:
@@ -41,6 +46,8 @@ def parse(data: bytes | str, *, status: int = 200) -> RobotsFile:
     `status` is the HTTP status that the file came with, or 0 if the server gave no answer. Each
     dialect decides for itself what that status means.
     """
+    if type(data) is bytes:
+        return RobotsFile(data, status)
     if isinstance(data, str):
         return RobotsFile(as_bytes(data), status)
     if isinstance(data, bytes | bytearray | memoryview):
@@ -77,14 +84,8 @@ class RobotsFile:
         """The rules for the crawler whose product token is `agent`, such as "FernBot"."""
         rules = self._rules_by_agent.get((agent, dialect))
         if rules is None:
-            reader = dialect_named(dialect)
-            if is_browser_style(agent) and not reader.takes_header:
-                raise InvalidAgentError(
-                    f"{agent!r} is a whole User-Agent header, but robots.txt uses a product "
-                    f"token. Pass only the token, such as {product_token(agent)!r}, or call "
-                    "identify(header) to find it."
-                )
-            rules = self._rules_by_agent[agent, dialect] = self._read(reader.chain(agent), reader)
+            tokens, reader = tokens_and_dialect(agent, dialect)
+            rules = self._rules_by_agent[agent, dialect] = self._read(tokens, reader)
         return rules
 
     def rules_for_chain(self, tokens: tuple[str, ...], dialect: Dialect) -> Rules:
@@ -139,14 +140,14 @@ class RobotsFile:
         """The distinct values of one field, from anywhere in the file. An error page has none."""
         if not self.has_text:
             return []
-        records = self._stages.records(RFC_9309).value
+        records = self._stages.records(RFC_9309)
         return list(dict.fromkeys(value for _, k, value in records if k is key and value))
 
     def records(self, dialect: Dialect = RFC_9309) -> list[Record]:
         return self._stages.named_records(dialect)
 
     def groups(self, dialect: Dialect = RFC_9309) -> list[Group]:
-        return self._stages.groups(dialect).value
+        return self._stages.groups(dialect)
 
     def names(self, dialect: Dialect = RFC_9309) -> NameIndex:
         return self._stages.names(dialect)
@@ -184,11 +185,11 @@ class RobotsFile:
         if result is Outcome.OPEN:
             return Rules(dialect, _OPEN, overruled=Reason.STATUS_OPEN)
         reason = Reason.TRY_LATER if result is Outcome.LATER else Reason.STATUS_CLOSED
-        matcher = _CLOSED_BUT_ROBOTS_TXT if dialect.exempts_robots_txt else _CLOSED
+        matcher = _closed_but_robots_txt(dialect.spelling) if dialect.exempts_robots_txt else _CLOSED
         return Rules(dialect, matcher, overruled=reason)
 
     def _matcher(self, agent_lines: list[AgentLine], dialect: Dialect) -> Matcher:
-        groups = groups_of(agent_lines)
+        groups = (agent_lines[0].group,) if len(agent_lines) == 1 else groups_of(agent_lines)
         key = (dialect.matching, groups)
         matcher = self._matchers.get(key)
         if matcher is None:
@@ -198,8 +199,7 @@ class RobotsFile:
                 else list(chain.from_iterable(map(self._rules_of, groups)))
             )
             own = [ROBOTS_TXT] if dialect.exempts_robots_txt else []
-            kind = MatchedTextMatcher if dialect.by_matched_text else Matcher
-            matcher = self._matchers[key] = kind(records, dialect.matching, own)
+            matcher = self._matchers[key] = matcher_for(records, dialect.matching, own)
         return matcher
 
     def __reduce__(self) -> tuple[type[RobotsFile], tuple[object, ...]]:
@@ -207,6 +207,19 @@ class RobotsFile:
 
     def __repr__(self) -> str:
         return f"<RobotsFile of {len(self.data):,} bytes, status {self.status}>"
+
+
+@lru_cache(maxsize=64)
+def tokens_and_dialect(agent: str, dialect: str | Dialect) -> tuple[tuple[str, ...], Dialect]:
+    """The arguments of `rules_for`, as those of `rules_for_chain`."""
+    reader = dialect_named(dialect)
+    if is_browser_style(agent) and not reader.takes_header:
+        raise InvalidAgentError(
+            f"{agent!r} is a whole User-Agent header, but robots.txt uses a product "
+            f"token. Pass only the token, such as {product_token(agent)!r}, or call "
+            "identify(header) to find it."
+        )
+    return reader.chain(agent), reader
 
 
 def require_parsed(robots: object, argument: str = "robots") -> None:

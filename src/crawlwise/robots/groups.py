@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from crawlwise.robots.native import kernel
 from crawlwise.robots.records import BareRecord, Key, Record, with_field_names
 
 # Looking up a member of an enum is slow, so it is done once.
@@ -13,10 +14,12 @@ class Group:
 
     __slots__ = ("_rules", "agents", "bare_rules", "others")
 
-    def __init__(self) -> None:
-        self.agents: list[Record] = []
-        self.bare_rules: list[BareRecord] = []
-        self.others: list[Record] = []
+    def __init__(
+        self, agents: list[Record], bare_rules: list[BareRecord], others: list[Record]
+    ) -> None:
+        self.agents = agents
+        self.bare_rules = bare_rules
+        self.others = others
         """Crawl-delay and every other field that is not a User-agent line or a rule."""
         self._rules: list[Record] | None = None
 
@@ -44,6 +47,8 @@ def read_groups(
     group instead of joining this one. A line whose key is in `ended_by` ends the group immediately.
     A group that was never sealed is dropped, unless `keeps_bare` is true.
     """
+    if kernel is not None:
+        return kernel.group(records, sealed_by, ended_by, keeps_bare, _KEYS, Group, Record)
     agent, allow, disallow, empty, spaces = _KEYS
     new = tuple.__new__
     groups: list[Group] = []
@@ -56,7 +61,7 @@ def read_groups(
             sealed = sealed or key in sealed_by
         elif key is agent:
             if group is None or sealed:
-                group, sealed = Group(), False
+                group, sealed = Group([], [], []), False
                 groups.append(group)
             group.agents.append(new(Record, record))
         elif group is None:

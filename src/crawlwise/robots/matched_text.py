@@ -22,7 +22,7 @@ class MatchedTextMatcher(Matcher):
 
     def winner(self, path: str) -> Rule | None:
         winner, longest = None, -1
-        for _, needle, glob, rule in self._plan(self._index.node(path)):
+        for _, needle, glob, rule in self._plan(self._indexed().node(path)):
             if glob is None:
                 size = len(needle)
             elif needle not in path or not glob.matches(path, self.backtracks):
@@ -37,11 +37,11 @@ class MatchedTextMatcher(Matcher):
                 winner, longest = rule, size
         return winner
 
-    def _extended(self, inherited: list[Attempt], node: int) -> list[Attempt]:
+    def _extended(self, inherited: list[Attempt], start: str, positions: list[int]) -> list[Attempt]:
         """The plan is in the order that breaks ties. It keeps only the longest plain prefix."""
-        start, precedence = self._index.keys[node], self._matching.precedence
+        precedence = self._matching.precedence
         plan = inherited.copy()
-        for position in self._index.at(node):
+        for position in positions:
             for number, rule in enumerate(self._rules_at(position)):
                 order = (precedence(rule) << 32) + (position << 4) + number
                 key = ((2 - rule.allow) << 96) + order if rule.line else 0

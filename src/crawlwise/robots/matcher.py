@@ -3,7 +3,8 @@
 Lines are indexed by their literal prefix, which is the text before the first wildcard. A binary
 search finds the longest of these prefixes that the path starts with. Each prefix has a "plan": the
 list of rules that could match such a path, strongest first. A plan is built when it is first
-needed, so most lines of a large file are never compiled.
+needed, so most lines of a large file are never compiled. The index itself is built for the second
+path, because many files are asked about only one.
 
 Wildcards are matched with `str.find`, so no input can cause the slow backtracking of a regular
 expression.
@@ -11,8 +12,9 @@ expression.
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, compress, count
 from typing import NamedTuple
 
 from crawlwise.robots.compiling import Matching, literal_prefix, rules_of
@@ -84,29 +86,56 @@ class Matcher:
         self._matching = matching
         self._own = own
         self._compiled: dict[int, list[Rule]] = {}
+        """The rules of each line whose value is not its own pattern, by the line's position."""
+        self._rules: list[Rule] | None = None
+        self._prepare()
+
+    def _prepare(self) -> None:
+        matching = self._matching
         plain, wildcards = matching.spelling.plain_pattern, matching.wildcards
         index_pages = matching.folder_of_index is not None
         unread = None if matching.reads_allow else _ALLOW
-        prefixes = [
+        self._prefixes = prefixes = [
             (value.partition("*")[0] if "*" in value else value)
             if plain(value)
             and not (index_pages and "index.htm" in value)
             and key is not unread
             and (wildcards or "*" not in value)
             else self._prefix(position)
-            for position, (_, key, value) in enumerate(records)
+            for position, (_, key, value) in enumerate(self._records)
         ]
-        for rule in own:
+        for rule in self._own:
             self._compiled[len(prefixes)] = [rule]
             prefixes.append(literal_prefix(rule.pattern))
-        self._index = PrefixIndex(prefixes)
+        self._plain_url = matching.spelling.plain_url
         self._plans: dict[int, list[Attempt]] = {0: []}
         self._room = _PLAN_CACHE_LIMIT
-        self._rules: list[Rule] | None = None
+        self._index: PrefixIndex | None = None
+        self._has_been_asked = False
+
+    def allows(self, url: str) -> bool:
+        plain = self._plain_url(url)
+        rule = self.winner(plain[1] if plain else self._matching.spelling.target(url))
+        return rule is None or rule.allow
+
+    def rule_for(self, url: str) -> Rule | None:
+        """The rule that decides `url`, or None."""
+        plain = self._plain_url(url)
+        return self.winner(plain[1] if plain else self._matching.spelling.target(url))
 
     def winner(self, path: str) -> Rule | None:
         """The rule that decides `path`, or None. `path` must be spelled as the rules are."""
-        node = self._index.node(path)
+        index = self._index
+        if index is None:
+            if not self._has_been_asked:
+                self._has_been_asked = True
+                return self._winner_without_index(path)
+            index = self._indexed()
+        # This is `index.node(path)`. The call would make a check a tenth slower.
+        keys = index.keys
+        node = bisect_right(keys, path) - 1
+        while not path.startswith(keys[node]):
+            node = index.parents[node]
         plan = self._plans.get(node)
         for _, needle, glob, rule in self._plan(node) if plan is None else plan:
             if needle in path and (glob is None or glob.matches(path, self.backtracks)):
@@ -117,10 +146,8 @@ class Matcher:
     def rules(self) -> list[Rule]:
         """All the rules, with the strongest first (unless `by_matched_text` is true)."""
         if self._rules is None:
-            positions = range(len(self._index.keys) - 1)
-            rules = [rule for position in positions for rule in self._rules_at(position)]
-            from_file = sorted((rule for rule in rules if rule.line), key=self._matching.precedence)
-            self._rules = [rule for rule in rules if not rule.line] + from_file
+            rules = chain.from_iterable(map(self._rules_at, range(len(self._records))))
+            self._rules = [*self._own, *sorted(rules, key=self._matching.precedence)]
         return self._rules
 
     def rules_in_file_order(self) -> Iterator[Rule]:
@@ -128,7 +155,7 @@ class Matcher:
         for position in range(len(self._records)):
             yield from sorted(self._rules_at(position), key=lambda rule: len(rule.pattern))
 
-    def __reduce__(self) -> tuple[type[Matcher], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., Matcher], tuple[object, ...]]:
         """The plans are left out: they are large, and another thread may be adding to them."""
         return type(self), (self._records, self._matching, self._own)
 
@@ -148,28 +175,46 @@ class Matcher:
             return first
         return first[: next(size for size, char in enumerate(first) if char != last[size])]
 
+    def _winner_without_index(self, path: str) -> Rule | None:
+        """Try every line. For a single path, that is quicker than building the index."""
+        winner, precedence = None, self._matching.precedence
+        for position in compress(count(), map(path.startswith, self._prefixes)):
+            for rule in self._rules_at(position):
+                last_piece = rule.pattern.rstrip("*$").rpartition("*")[2]
+                if last_piece in path and Glob.of(rule.pattern).matches(path, self.backtracks):
+                    if not rule.line:
+                        return rule
+                    if winner is None or precedence(rule) < precedence(winner):
+                        winner = rule
+        return winner
+
+    def _indexed(self) -> PrefixIndex:
+        if self._index is None:
+            self._index = PrefixIndex(self._prefixes)
+        return self._index
+
     def _plan(self, node: int) -> list[Attempt]:
         """Build the node's plan, by adding the node's own rules to the plan of its parent.
 
         A plan ends at the first rule that always matches, because no weaker rule can win.
         """
-        unplanned = []
+        unplanned, index = [], self._indexed()
         while node not in self._plans:
             unplanned.append(node)
-            node = self._index.parent(node)
+            node = index.parents[node]
         plan = self._plans[node]
         for node in reversed(unplanned):
-            plan = self._extended(plan, node)
+            plan = self._extended(plan, index.keys[node], index.at(node))
             if len(plan) < self._room:
                 self._room -= len(plan)
                 self._plans[node] = plan
         return plan
 
-    def _extended(self, inherited: list[Attempt], node: int) -> list[Attempt]:
-        start, precedence = self._index.keys[node], self._matching.precedence
+    def _extended(self, inherited: list[Attempt], start: str, positions: list[int]) -> list[Attempt]:
+        precedence = self._matching.precedence
         plan = inherited.copy()
         sure = plan[-1] if plan and plan[-1][1:3] == _ALWAYS_MATCHES else None
-        for position in self._index.at(node):
+        for position in positions:
             for number, rule in enumerate(self._rules_at(position)):
                 # The order is by precedence, then by position. A number sorts faster than a tuple.
                 key = (

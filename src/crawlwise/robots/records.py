@@ -7,6 +7,8 @@ from enum import StrEnum
 from itertools import repeat
 from typing import NamedTuple
 
+from crawlwise.robots.native import kernel
+
 
 class Key(StrEnum):
     """The kind of a line: a field's name in its usual spelling.
@@ -42,6 +44,11 @@ OTHER_FIELDS = (
 _USUAL_SPELLINGS = {
     spelling: key for key in FIELDS.values() for spelling in (str(key), key.lower(), key.title())
 }
+_KERNEL_SPELLINGS = tuple(
+    (f"{name}:".encode(), _USUAL_SPELLINGS[name])
+    for name in sorted(_USUAL_SPELLINGS, key=lambda name: name != "Disallow")  # The commonest first.
+)
+_EMPTY = Key.EMPTY  # Looking up a member of an enum is slow.
 
 
 class Record(NamedTuple):
@@ -68,7 +75,8 @@ class Field(NamedTuple):
 class Syntax(NamedTuple):
     """How one reader splits text into lines, and a line into a key and a value."""
 
-    lines: Callable[[str], Iterable[tuple[int, str]]]
+    lines: Callable[[str], Iterable[tuple[int, str]] | None]
+    """The lines with their numbers. None means that they are the lines of `split_lines`."""
     field: Callable[[str], Field | None]
     blanks: str | None
     """The characters to strip from both ends of a value. None means all Unicode white space."""
@@ -85,25 +93,42 @@ def split_lines(text: str) -> list[str]:
     return text.split("\n")
 
 
+def numbered_lines(text: str) -> Iterable[tuple[int, str]]:
+    return enumerate(split_lines(text), 1)
+
+
 def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
     lines, field, blanks = syntax
+    unusual = lines(text)
+    if unusual is not None:
+        return _records_of(unusual, field, blanks)
+    if kernel is not None:
+        return kernel.scan(text, _KERNEL_SPELLINGS, _EMPTY, _odd_record, field, blanks)
+    return _records_of(enumerate(split_lines(text), 1), field, blanks)
+
+
+def _records_of(
+    lines: Iterable[tuple[int, str]], field: Callable[[str], Field | None], blanks: str | None
+) -> list[BareRecord]:
     records: list[BareRecord] = []
-    usual, empty = _USUAL_SPELLINGS, Key.EMPTY
-    for number, line in lines(text):
-        if not line:
-            records.append((number, empty, ""))
-            continue
+    usual = _USUAL_SPELLINGS
+    for number, line in lines:
         name, colon, value = line.partition(":")
-        key = usual.get(name)
-        if key is not None and colon and "#" not in value:  # All readers agree on such a line.
-            records.append((number, key, value.strip(blanks)))
-        elif line[0] == "#":
-            continue
-        elif line.isspace():
-            records.append((number, Key.SPACES, ""))
-        elif found := field(line):
-            records.append((number, *found))
+        if name in usual and colon and "#" not in value:  # All readers agree on such a line.
+            records.append((number, usual[name], value.strip(blanks)))
+        elif not line:
+            records.append((number, _EMPTY, ""))
+        elif line[0] != "#" and (found := _odd_record(number, line, field)):
+            records.append(found)
     return records
+
+
+def _odd_record(number: int, line: str, field: Callable[[str], Field | None]) -> BareRecord | None:
+    """The record of a line on which readers may differ."""
+    if line.isspace():
+        return number, Key.SPACES, ""
+    found = field(line)
+    return found and (number, *found)
 
 
 def with_field_names(records: Iterable[BareRecord]) -> list[Record]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from crawlwise.errors import InputError
 from crawlwise.robots import pacing
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.matcher import Matcher
@@ -23,6 +24,12 @@ def asked_delay(agent_lines: Sequence[AgentLine], dialect: Dialect) -> AskedDela
         if (seconds := dialect.delay_value(value)) is not None
     ]
     return dialect.delay_choice(delays) if delays else None
+
+
+def require_many(urls: object) -> None:
+    """A single string would be read as a list of its characters."""
+    if isinstance(urls, str | bytes):
+        raise InputError("`urls` takes a list of URLs, not one string. For one URL, call allows().")
 
 
 class Rules:
@@ -50,17 +57,19 @@ class Rules:
         """Set when the file's status, size or delay decides the verdicts instead of its rules."""
         self._star = star
         self._stages = stages
-        self._plain_url = dialect.spelling.plain_url
 
     def allows(self, url: str) -> bool:
         """Whether the crawler may fetch `url`, which can be a full URL or only a path."""
-        plain = self._plain_url(url)
-        rule = self.matcher.winner(plain[1] if plain else self.dialect.spelling.target(url))
-        return rule is None or rule.allow
+        return self.matcher.allows(url)
+
+    def allows_many(self, urls: Iterable[str]) -> list[bool]:
+        """`allows` for each of `urls`, in order. `RobotsIndex` does this for many sites."""
+        require_many(urls)
+        return list(map(self.matcher.allows, urls))
 
     def explain(self, url: str) -> Verdict:
         """Like `allows`, but also gives the reason and the line that decided."""
-        rule = self.matcher.winner(self.dialect.spelling.target(url))
+        rule = self.matcher.rule_for(url)
         allowed = rule is None or rule.allow
         if rule and rule.line:
             return Verdict(

@@ -185,7 +185,7 @@ class FileSignals:
     def licenses(self) -> dict[str, int]:
         """The value of each License line in the file, with its line."""
         found: dict[str, int] = {}
-        for line, key, value in self._stages.records(RFC_9309).value if self._stages else ():
+        for line, key, value in self._stages.records(RFC_9309) if self._stages else ():
             if key is Key.LICENSE and value:
                 found.setdefault(value, line)
         return found

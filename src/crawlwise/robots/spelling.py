@@ -64,6 +64,10 @@ class Spelling:
     """A shortcut: it matches a URL that needs no spelling. Group 1 is then the URL's target."""
     plain_pattern: Callable[[str], re.Match[str] | None]
     """A shortcut: it matches a rule's value that needs no spelling and has no other reading."""
+    plain_characters: str
+    """The characters that the two shortcuts accept."""
+    star_is_plain_start: bool
+    """Whether `plain_pattern` accepts a rule that starts with `*`."""
     splits_query: bool = False
     """Whether `?`, `=` and `&` are spelled in one way up to the first `?`, and another after it."""
     double_slash: str = "//"
@@ -76,12 +80,13 @@ def _spelling(
     *,
     target: Speller | None = None,
     readings: Callable[[str], Sequence[str]] = lambda value: (value,),
-    start: str = r"/(?!/)|\*++(?!//)",
+    star_is_plain_start: bool = True,
 ) -> Spelling:
     """Build a `Spelling`. `plain` lists the punctuation that it leaves unchanged.
 
-    `start` matches the start of a rule that it leaves unchanged.
+    The kernel has its own form of the two shortcuts, in `kernel/patterns.c`.
     """
+    start = r"/(?!/)|\*++(?!//)" if star_is_plain_start else "/(?!/)"
     chars = "A-Za-z0-9._~/\\-" + re.escape(plain)
     no_query = chars.replace("\\?", "")
     query = rf"(?:\?[{chars.replace('/', '')}*]*)?" if "?" in plain else ""
@@ -91,6 +96,8 @@ def _spelling(
         readings=readings,
         plain_url=re.compile(rf"(?:https?://[A-Za-z0-9.:-]+)?(/(?!/)[{chars}]*)").fullmatch,
         plain_pattern=re.compile(rf"(?:{start})[{no_query}*]*{query}").fullmatch,
+        plain_characters=f"{_UNRESERVED}/{plain}",
+        star_is_plain_start=star_is_plain_start,
     )
 
 
@@ -101,7 +108,7 @@ def _normaliser(decoded: frozenset[str], encoded: frozenset[str] = frozenset("*$
     spaces, and non-ASCII characters.
     """
     kept = re.escape("".join(sorted(_GRAPHIC - encoded - {"%"})))
-    odd = re.compile(f"%[0-9A-Fa-f]{{2}}|[^%{kept}]+")
+    odd = re.compile(f"%(?![89A-F][0-9A-F])[0-9A-Fa-f]{{2}}|[^%{kept}]+")  # %80 to %FF never change.
 
     def respell(match: re.Match[str]) -> str:
         text = match[0]
@@ -119,6 +126,8 @@ def _rfc_readings(value: str) -> Sequence[str]:
     In a query, `/` and `%2F` are equal (RFC 9309, figure 4). A value that is not valid UTF-8 is
     also read as Windows-1252.
     """
+    if "?" not in value and value.isascii():
+        return (value,)
     readings = [value]
     if not value.isascii() and any("\udc80" <= char <= "\udcff" for char in value):
         readings.append(as_bytes(value).decode("cp1252", "replace"))
@@ -233,5 +242,5 @@ WGET = _spelling(
     "=&,:@!'()+",
     target=lambda url: _wget_literal(path_of(url).partition("?")[0]),
     readings=lambda value: ("/" + value.partition("\0")[0].removeprefix("/"),),
-    start="/(?!/)",
+    star_is_plain_start=False,
 )

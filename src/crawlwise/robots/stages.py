@@ -4,6 +4,9 @@ Each stage has its own cache. The key is the stage's input, plus the dialect's c
 that stage. When two dialects get an equal result they share one object, so the later stages run
 once for both. That is why reading a file for the whole catalogue costs little more than reading it
 for one crawler.
+
+Most files are read in one dialect only. So the first reading goes through no cache, and the caches
+are set up, with its results in them, when anything else is asked.
 """
 
 from __future__ import annotations
@@ -36,21 +39,71 @@ Records = Shared[list[BareRecord]]
 Groups = Shared[list[Group]]
 
 
+_Reading = tuple[Dialect, str, list[BareRecord], list[Group], NameIndex]
+
+
 class Stages:
-    """Runs the stages for one file, and caches their results."""
+    """Runs the stages for one file."""
+
+    __slots__ = ("_caches", "_data", "_first")
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._first: _Reading | None = None
+        self._caches: _Caches | None = None
+
+    def records(self, dialect: Dialect) -> list[BareRecord]:
+        return self._cached().records(dialect).value
+
+    def named_records(self, dialect: Dialect) -> list[Record]:
+        return self._cached().named_records(dialect)
+
+    def groups(self, dialect: Dialect) -> list[Group]:
+        return self._cached().groups(dialect).value
+
+    def names(self, dialect: Dialect) -> NameIndex:
+        if self._first is not None or self._caches is not None:
+            return self._cached().names(dialect)
+        text = dialect.decode(self._data[: dialect.size_limit])
+        records = read_records(text, dialect.syntax)
+        groups = read_groups(
+            records, dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups
+        )
+        names = index_names(groups, dialect.namer)
+        self._first = dialect, text, records, groups, names
+        return names
+
+    def _cached(self) -> _Caches:
+        if self._caches is None:
+            self._caches = _Caches(self._data, self._first)
+        return self._caches
+
+
+class _Caches:
+    """The results of each stage, for all the dialects that a file has been read in."""
 
     __slots__ = ("_data", "_groups", "_named", "_names", "_records", "_texts")
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, first: _Reading | None) -> None:
         self._data = data
         self._texts: dict[tuple[Decoder, int | None], Text] = {}
         self._records: dict[tuple[Text, Syntax], Records] = {}
         self._named: dict[Records, list[Record]] = {}
         self._groups: dict[tuple[Records, frozenset[Key], frozenset[Key], bool], Groups] = {}
         self._names: dict[tuple[Groups, Namer], NameIndex] = {}
+        if first:
+            dialect, names = first[0], first[4]
+            text, records, groups = Shared(first[1]), Shared(first[2]), Shared(first[3])
+            self._texts[dialect.decode, self._limit(dialect)] = text
+            self._records[text, dialect.syntax] = records
+            self._groups[records, *_grouping(dialect)] = groups
+            self._names[groups, dialect.namer] = names
+
+    def _limit(self, dialect: Dialect) -> int | None:
+        return dialect.size_limit if len(self._data) > (dialect.size_limit or 0) else None
 
     def text(self, dialect: Dialect) -> Text:
-        limit = dialect.size_limit if len(self._data) > (dialect.size_limit or 0) else None
+        limit = self._limit(dialect)
         key = (dialect.decode, limit)
         text = self._texts.get(key)
         if text is None:
@@ -74,12 +127,10 @@ class Stages:
 
     def groups(self, dialect: Dialect) -> Groups:
         records = self.records(dialect)
-        key = (records, dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups)
+        key = (records, *_grouping(dialect))
         groups = self._groups.get(key)
         if groups is None:
-            found = read_groups(
-                records.value, dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups
-            )
+            found = read_groups(records.value, *key[1:])
             groups = self._groups[key] = _shared(found, self._groups, _have_same_lines)
         return groups
 
@@ -90,6 +141,10 @@ class Stages:
         if index is None:
             index = self._names[key] = index_names(groups.value, dialect.namer)
         return index
+
+
+def _grouping(dialect: Dialect) -> tuple[frozenset[Key], frozenset[Key], bool]:
+    return dialect.sealed_by, dialect.ended_by, dialect.keeps_bare_groups
 
 
 def _shared(value: T, cache: dict[K, Shared[T]], are_equal: Callable[[T, T], bool]) -> Shared[T]:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from crawlwise.robots.decoding import as_bytes, raw
-from crawlwise.robots.records import FIELDS, Field, Key, Syntax, split_lines
+from crawlwise.robots.records import FIELDS, Field, Key, Syntax, numbered_lines
 
 Lines = Iterable[tuple[int, str]]
 
 _ASCII_BLANKS = " \t\n\r\v\f"
 _JAVA_BLANKS = "".join(map(chr, range(33)))
 _GOOGLE_LINE_BYTES = 16_663
+_NEVER_CUT = _GOOGLE_LINE_BYTES // 4  # A character takes at most four bytes.
 
 _GOOGLE_TYPOS = {
     **dict.fromkeys(("useragent", "user agent"), Key.USER_AGENT),
@@ -42,21 +43,21 @@ _COMMONS_KEYS = {
 }
 
 
-def _standard_lines(text: str) -> Lines:
-    return enumerate(split_lines(text), 1)
+def _standard_lines(text: str) -> None:
+    return None
 
 
-def _also_broken_at(breaks: str) -> Callable[[str], Lines]:
+def _also_broken_at(breaks: str) -> Callable[[str], Lines | None]:
     """A function that splits text at the usual line ends, and also at each character in `breaks`.
 
     All the parts of a line keep the number of that line.
     """
     pattern = re.compile(f"[{breaks}]")
 
-    def lines(text: str) -> Lines:
+    def lines(text: str) -> Lines | None:
         if not any(char in text for char in breaks):
-            return _standard_lines(text)
-        return ((n, part) for n, line in _standard_lines(text) for part in pattern.split(line))
+            return None
+        return ((n, part) for n, line in numbered_lines(text) for part in pattern.split(line))
 
     return lines
 
@@ -65,19 +66,25 @@ _python_lines = _also_broken_at("\v\f\x1c\x1d\x1e\x85\u2028\u2029")
 _java_lines = _also_broken_at("\x85\u2028\u2029")
 
 
-def _google_lines(text: str) -> Lines:
+def _google_lines(text: str) -> Lines | None:
     """Google cuts a line at a NUL or at a size limit, because it is a C string in a buffer."""
-    for number, line in _standard_lines(text):
-        if len(line) > _GOOGLE_LINE_BYTES // 4:
+    has_long_line = len(text) > _NEVER_CUT and max(map(len, text.split("\n"))) > _NEVER_CUT
+    return _cut_lines(text) if has_long_line or "\0" in text else None
+
+
+def _cut_lines(text: str) -> Lines:
+    for number, line in numbered_lines(text):
+        if len(line) > _NEVER_CUT:
             line = raw(as_bytes(line)[:_GOOGLE_LINE_BYTES])
         yield number, line.partition("\0")[0] if "\0" in line else line
 
 
-def _commons_lines(text: str) -> Lines:
+def _commons_lines(text: str) -> Lines | None:
     """crawler-commons removes HTML tags if the file looks like a web page."""
     if "<" not in text or not re.search(r"(?i)<(?:html|head|body)\s*>", text):
         return _java_lines(text)
-    return ((number, _without_tags(line)) for number, line in _java_lines(text))
+    lines = _java_lines(text) or numbered_lines(text)
+    return ((number, _without_tags(line)) for number, line in lines)
 
 
 def _without_tags(line: str) -> str:
@@ -85,8 +92,12 @@ def _without_tags(line: str) -> str:
     return re.sub("<[^>]+>", "", line[:end]) + line[end:]
 
 
-def _wget_lines(text: str) -> Iterator[tuple[int, str]]:
+def _wget_lines(text: str) -> Lines | None:
     """For Wget only LF ends a line, so a file that uses only CR is one long line."""
+    return _lines_ended_by_lf(text) if text.count("\r") > text.count("\r\n") else None
+
+
+def _lines_ended_by_lf(text: str) -> Lines:
     number = 1
     for line in text.split("\n"):
         line = line.removesuffix("\r")

@@ -1,0 +1,103 @@
+/* Collects records into groups. It mirrors `read_groups` in groups.py. */
+#include "kernel.h"
+
+typedef struct {
+    PyObject *sealed_by, *ended_by;
+    int keeps_bare;
+    PyObject *agent, *allow, *disallow, *empty, *spaces;
+    PyObject *group_type;
+    PyTypeObject *record_type;
+    PyObject *groups;
+    /* The group that is being read. The three lists are NULL between groups. */
+    PyObject *agents, *rules, *others;
+    int sealed; /* -1 after an error */
+} Grouper;
+
+static void drop_group(Grouper *grouper) {
+    Py_CLEAR(grouper->agents);
+    Py_CLEAR(grouper->rules);
+    Py_CLEAR(grouper->others);
+}
+
+static int end_group(Grouper *grouper) {
+    int status = 0;
+    if (grouper->agents && (grouper->sealed || grouper->keeps_bare)) {
+        PyObject *group = PyObject_CallFunctionObjArgs(grouper->group_type, grouper->agents,
+                                                       grouper->rules, grouper->others, NULL);
+        status = group ? PyList_Append(grouper->groups, group) : -1;
+        Py_XDECREF(group);
+    }
+    drop_group(grouper);
+    return status;
+}
+
+static int start_group(Grouper *grouper) {
+    if (end_group(grouper) < 0)
+        return -1;
+    grouper->sealed = 0;
+    bool made = (grouper->agents = PyList_New(0)) && (grouper->rules = PyList_New(0)) &&
+                (grouper->others = PyList_New(0));
+    return made ? 0 : -1;
+}
+
+/* Append `tuple.__new__(Record, record)`. */
+static int append_named(const Grouper *grouper, PyObject *list, PyObject *record) {
+    PyObject *arguments = PyTuple_Pack(1, record);
+    PyObject *named = arguments ? PyTuple_Type.tp_new(grouper->record_type, arguments, NULL) : NULL;
+    int status = named ? PyList_Append(list, named) : -1;
+    Py_XDECREF(arguments);
+    Py_XDECREF(named);
+    return status;
+}
+
+static int seal(Grouper *grouper, PyObject *key) {
+    if (!grouper->sealed)
+        grouper->sealed = PySet_Contains(grouper->sealed_by, key);
+    return grouper->sealed;
+}
+
+/* The result is negative after an error. */
+static int add(Grouper *grouper, PyObject *record) {
+    if (!is_tuple(record, 3))
+        return refuse("group() takes records of three items");
+    PyObject *key = PyTuple_GET_ITEM(record, 1);
+    if (key == grouper->agent) {
+        if ((!grouper->agents || grouper->sealed) && start_group(grouper) < 0)
+            return -1;
+        return append_named(grouper, grouper->agents, record);
+    }
+    if (!grouper->agents)
+        return 0;
+    if (key == grouper->disallow || key == grouper->allow)
+        return PyList_Append(grouper->rules, record) < 0 ? -1 : seal(grouper, key);
+    int ends = PySet_Contains(grouper->ended_by, key);
+    if (ends)
+        return ends < 0 ? -1 : end_group(grouper);
+    if (key == grouper->empty || key == grouper->spaces)
+        return 0;
+    return append_named(grouper, grouper->others, record) < 0 ? -1 : seal(grouper, key);
+}
+
+PyObject *group(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Grouper grouper = {0};
+    PyObject *records;
+    if (!PyArg_ParseTuple(arguments, "O!OOp(OOOOO)OO!", &PyList_Type, &records, &grouper.sealed_by,
+                          &grouper.ended_by, &grouper.keeps_bare, &grouper.agent, &grouper.allow,
+                          &grouper.disallow, &grouper.empty, &grouper.spaces, &grouper.group_type,
+                          &PyType_Type, &grouper.record_type))
+        return NULL;
+    if (!PyType_IsSubtype(grouper.record_type, &PyTuple_Type)) {
+        refuse("group() takes a kind of tuple for its records");
+        return NULL;
+    }
+    int status = (grouper.groups = PyList_New(0)) ? 0 : -1;
+    for (Py_ssize_t i = 0; status >= 0 && i < PyList_GET_SIZE(records); i++) {
+        PyObject *record = Py_NewRef(PyList_GET_ITEM(records, i));
+        status = add(&grouper, record);
+        Py_DECREF(record);
+    }
+    if (status < 0 || end_group(&grouper) < 0)
+        Py_CLEAR(grouper.groups);
+    drop_group(&grouper);
+    return grouper.groups;
+}
