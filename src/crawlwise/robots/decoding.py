@@ -73,6 +73,8 @@ def by_mark(data: bytes) -> str:
 
 def sniffing(data: bytes) -> str:
     """Detect the encoding and remove any mark, to get the text that the author saw in an editor."""
+    if data.isascii() and 0 not in data:
+        return data.decode()
     codec = wide_encoding(data)
     text = data.decode(codec, "replace") if codec else data.decode("utf-8", "surrogateescape")
     return text.lstrip("\ufeff")

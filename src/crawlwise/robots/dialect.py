@@ -8,6 +8,7 @@ from functools import cached_property
 
 from crawlwise.robots import compiling, decoding, names, pacing, syntaxes
 from crawlwise.robots.compiling import Matching, Precedence
+from crawlwise.robots.native_matcher import MatcherMaker, matcher_maker
 from crawlwise.robots.pacing import AskedDelay, RequestRate
 from crawlwise.robots.records import RULE_KEYS, Key, Syntax
 from crawlwise.robots.spelling import RFC, Spelling
@@ -77,6 +78,10 @@ class Dialect:
     @cached_property
     def matching(self) -> Matching:
         return Matching(*(getattr(self, choice) for choice in Matching._fields))
+
+    @cached_property
+    def make_matcher(self) -> MatcherMaker:
+        return matcher_maker(self.matching)
 
     def __repr__(self) -> str:
         return f"<Dialect {self.name}>"

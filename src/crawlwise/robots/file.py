@@ -198,8 +198,8 @@ class RobotsFile:
                 if len(groups) == 1
                 else list(chain.from_iterable(map(self._rules_of, groups)))
             )
-            own = [ROBOTS_TXT] if dialect.exempts_robots_txt else []
-            matcher = self._matchers[key] = matcher_for(records, dialect.matching, own)
+            own = (ROBOTS_TXT,) if dialect.exempts_robots_txt else ()
+            matcher = self._matchers[key] = dialect.make_matcher(records, dialect.matching, own)
         return matcher
 
     def __reduce__(self) -> tuple[type[RobotsFile], tuple[object, ...]]:

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, compress, count
+from itertools import chain
 from typing import NamedTuple
 
 from crawlwise.robots.compiling import Matching, literal_prefix, rules_of
@@ -24,6 +24,7 @@ from crawlwise.robots.verdict import Rule
 
 _PLAN_CACHE_LIMIT = 2_000_000
 """How many entries one matcher keeps in all its plans. Other plans are rebuilt each time."""
+_new = tuple.__new__  # This takes half as long as calling the class of a named tuple.
 
 
 class Glob(NamedTuple):
@@ -39,7 +40,7 @@ class Glob(NamedTuple):
     def of(cls, pattern: str) -> Glob:
         anchored = pattern.endswith("$")
         head, *rest = (pattern[:-1] if anchored else pattern).split("*")
-        return cls((head, *filter(None, rest)), anchored and rest[-1:] != [""])
+        return _new(cls, ((head, *filter(None, rest)), anchored and rest[-1:] != [""]))
 
     def matches(self, path: str, backtracks: bool = True) -> bool:
         """Whether the pattern matches `path`.
@@ -68,7 +69,6 @@ It holds a sort key, text that the path must contain, the pattern to match (None
 text is enough), and the rule.
 """
 _ALLOW = Key.ALLOW
-_new_rule = tuple.__new__  # This takes half as long as calling Rule().
 _ALWAYS_MATCHES = ("", None)
 _OWN_PRECEDENCE = -(2**30)
 
@@ -76,6 +76,9 @@ _OWN_PRECEDENCE = -(2**30)
 class Matcher:
     by_matched_text = False
     """Whether the ranking of the rules depends on the path. See `matched_text.py`."""
+    _rules: list[Rule] | None = None
+    _room = _PLAN_CACHE_LIMIT
+    _has_been_asked = False
 
     def __init__(
         self, records: list[BareRecord], matching: Matching, own: Sequence[Rule] = ()
@@ -87,11 +90,6 @@ class Matcher:
         self._own = own
         self._compiled: dict[int, list[Rule]] = {}
         """The rules of each line whose value is not its own pattern, by the line's position."""
-        self._rules: list[Rule] | None = None
-        self._prepare()
-
-    def _prepare(self) -> None:
-        matching = self._matching
         plain, wildcards = matching.spelling.plain_pattern, matching.wildcards
         index_pages = matching.folder_of_index is not None
         unread = None if matching.reads_allow else _ALLOW
@@ -102,16 +100,14 @@ class Matcher:
             and key is not unread
             and (wildcards or "*" not in value)
             else self._prefix(position)
-            for position, (_, key, value) in enumerate(self._records)
+            for position, (_, key, value) in enumerate(records)
         ]
-        for rule in self._own:
+        for rule in own:
             self._compiled[len(prefixes)] = [rule]
             prefixes.append(literal_prefix(rule.pattern))
         self._plain_url = matching.spelling.plain_url
         self._plans: dict[int, list[Attempt]] = {0: []}
-        self._room = _PLAN_CACHE_LIMIT
         self._index: PrefixIndex | None = None
-        self._has_been_asked = False
 
     def allows(self, url: str) -> bool:
         plain = self._plain_url(url)
@@ -163,7 +159,7 @@ class Matcher:
         rules = self._compiled.get(position)
         if rules is None:  # The line needed no compiling, so its value is its pattern.
             line, key, value = self._records[position]
-            return [_new_rule(Rule, (line, key is _ALLOW, value, value))]
+            return [_new(Rule, (line, key is _ALLOW, value, value))]
         return rules
 
     def _prefix(self, position: int) -> str:
@@ -177,16 +173,17 @@ class Matcher:
 
     def _winner_without_index(self, path: str) -> Rule | None:
         """Try every line. For a single path, that is quicker than building the index."""
-        winner, precedence = None, self._matching.precedence
-        for position in compress(count(), map(path.startswith, self._prefixes)):
-            for rule in self._rules_at(position):
-                last_piece = rule.pattern.rstrip("*$").rpartition("*")[2]
-                if last_piece in path and Glob.of(rule.pattern).matches(path, self.backtracks):
-                    if not rule.line:
-                        return rule
-                    if winner is None or precedence(rule) < precedence(winner):
-                        winner = rule
-        return winner
+        found = []
+        for position, prefix in enumerate(self._prefixes):
+            if prefix in path and path.startswith(prefix):  # The first test is the quicker one.
+                for rule in self._rules_at(position):
+                    if rule.pattern == prefix or _matches(rule.pattern, path, self.backtracks):
+                        if not rule.line:
+                            return rule
+                        found.append(rule)
+        if len(found) > 1:
+            return min(found, key=self._matching.precedence)
+        return found[0] if found else None
 
     def _indexed(self) -> PrefixIndex:
         if self._index is None:
@@ -232,6 +229,12 @@ class Matcher:
                     sure = plan[-1]
         plan.sort()
         return plan if sure is None else plan[: bisect_left(plan, sure[:1]) + 1]
+
+
+def _matches(pattern: str, path: str, backtracks: bool) -> bool:
+    """Most paths lack the pattern's last piece, and that is quick to see without a `Glob`."""
+    last_piece = pattern.rstrip("*$").rpartition("*")[2]
+    return last_piece in path and Glob.of(pattern).matches(path, backtracks)
 
 
 def _cheapest_test(pattern: str, start: str) -> tuple[str, Glob | None]:

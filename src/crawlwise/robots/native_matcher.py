@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from crawlwise.robots import compiling
 from crawlwise.robots.compiling import Matching, Precedence, rules_of
@@ -22,63 +21,51 @@ _WEIGHTS: dict[Precedence, tuple[int, int, int]] = {
 }
 """Each precedence as the strength that a rule gets for a character, a `*` or `$`, and an Allow."""
 
+_Choices = tuple[Key, type[Rule], Callable[[BareRecord], list[Rule]], Speller, bytes]
+MatcherMaker = Callable[[list[BareRecord], Matching, Sequence[Rule]], Matcher]
 
-class KernelChoices(NamedTuple):
-    """A `Matching` in the form that the kernel reads."""
 
-    allow_key: Key
-    rule_type: type[Rule]
-    compile: Callable[[BareRecord], list[Rule]]
-    target: Speller
-    plain: bytes
-    """For each ASCII character, 1 if it needs no spelling."""
-    star_is_plain_start: bool
-    wildcards: bool
-    reads_allow: bool
-    has_index_pages: bool
-    backtracks: bool
-    per_character: int
-    per_mark: int
-    per_allow: int
+class NativeMatcher(Matcher):
+    def __init__(
+        self, choices: _Choices, records: list[BareRecord], matching: Matching, own: Sequence[Rule]
+    ) -> None:
+        self.backtracks = matching.backtracks
+        self._records, self._matching, self._own, self._compiled = records, matching, own, {}
+        patterns = kernel.patterns(records, own, choices, self._compiled)
+        # These hide the methods of the class, so that a call goes straight to the kernel.
+        self.allows = patterns.allows  # type: ignore[method-assign]
+        self.rule_for = patterns.rule_for  # type: ignore[method-assign]
+        self.winner = patterns.winner  # type: ignore[method-assign]
+
+    def __reduce__(self) -> tuple[MatcherMaker, tuple[object, ...]]:
+        """The process that loads it may have no kernel."""
+        return matcher_for, (self._records, self._matching, self._own)
+
+
+def matcher_maker(matching: Matching) -> MatcherMaker:
+    """Makes the fastest kind of matcher that can follow `matching`."""
+    if matching.by_matched_text:
+        return MatchedTextMatcher
+    if kernel is not None and matching.precedence in _WEIGHTS:
+        return partial(NativeMatcher, _kernel_choices(matching))
+    return Matcher
+
+
+def matcher_for(records: list[BareRecord], matching: Matching, own: Sequence[Rule] = ()) -> Matcher:
+    return matcher_maker(matching)(records, matching, own)
 
 
 @cache
-def _kernel_choices(matching: Matching) -> KernelChoices:
+def _kernel_choices(matching: Matching) -> _Choices:
+    """`matching` as the structs `Choices` and `Settings` of `kernel/patterns.c`."""
     spelling = matching.spelling
-    return KernelChoices(
-        Key.ALLOW,
-        Rule,
-        partial(rules_of, matching=matching),
-        spelling.target,
-        bytes(chr(code) in spelling.plain_characters for code in range(128)),
+    settings = (
         spelling.star_is_plain_start,
         matching.wildcards,
         matching.reads_allow,
         matching.folder_of_index is not None,
         matching.backtracks,
         *_WEIGHTS[matching.precedence],
+        *(chr(code) in spelling.plain_characters for code in range(128)),
     )
-
-
-class NativeMatcher(Matcher):
-    def _prepare(self) -> None:
-        assert kernel is not None
-        choices = _kernel_choices(self._matching)
-        patterns = kernel.Patterns(self._records, self._own, choices, self._compiled)
-        # These hide the methods of the class, so that a call goes straight to the kernel.
-        self.allows = patterns.allows  # type: ignore[method-assign]
-        self.rule_for = patterns.rule_for  # type: ignore[method-assign]
-        self.winner = patterns.winner  # type: ignore[method-assign]
-
-    def __reduce__(self) -> tuple[Callable[..., Matcher], tuple[object, ...]]:
-        """The process that loads it may have no kernel."""
-        return matcher_for, (self._records, self._matching, self._own)
-
-
-def matcher_for(records: list[BareRecord], matching: Matching, own: Sequence[Rule] = ()) -> Matcher:
-    """The fastest matcher that can follow `matching`."""
-    if matching.by_matched_text:
-        return MatchedTextMatcher(records, matching, own)
-    if kernel is not None and matching.precedence in _WEIGHTS:
-        return NativeMatcher(records, matching, own)
-    return Matcher(records, matching, own)
+    return Key.ALLOW, Rule, partial(rules_of, matching=matching), spelling.target, bytes(settings)

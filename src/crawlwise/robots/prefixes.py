@@ -35,7 +35,9 @@ class PrefixIndex:
 
     def at(self, node: int) -> list[int]:
         """The positions at which the node's prefix occurs in the original, unsorted list."""
-        return self._order[bisect_left(self.keys, self.keys[node], 1) - 1 : node]
+        keys = self.keys
+        first = bisect_left(keys, keys[node], 1) if keys[node - 1] == keys[node] else node
+        return self._order[first - 1 : node]
 
     def starting(self, text: str) -> list[int]:
         """The positions in the original list of every prefix that `text` starts with, sorted."""

@@ -42,12 +42,13 @@ OTHER_FIELDS = (
 )  # fmt: skip
 
 _USUAL_SPELLINGS = {
-    spelling: key for key in FIELDS.values() for spelling in (str(key), key.lower(), key.title())
+    spelled(key): key
+    for spelled in (str, str.lower, str.title)
+    for key in (Key.DISALLOW, *FIELDS.values())
 }
-_KERNEL_SPELLINGS = tuple(
-    (f"{name}:".encode(), _USUAL_SPELLINGS[name])
-    for name in sorted(_USUAL_SPELLINGS, key=lambda name: name != "Disallow")  # The commonest first.
-)
+"""The kernel tries them in this order, so the commonest is first."""
+_USUAL_NAMES = "".join(f"{name}:" for name in _USUAL_SPELLINGS).encode()
+_USUAL_KEYS = tuple(_USUAL_SPELLINGS.values())
 _EMPTY = Key.EMPTY  # Looking up a member of an enum is slow.
 
 
@@ -75,8 +76,8 @@ class Field(NamedTuple):
 class Syntax(NamedTuple):
     """How one reader splits text into lines, and a line into a key and a value."""
 
-    lines: Callable[[str], Iterable[tuple[int, str]] | None]
-    """The lines with their numbers. None means that they are the lines of `split_lines`."""
+    lines: Callable[[str], Iterable[tuple[int, str]] | None] | None
+    """Gives the numbered lines of a text, or None if they are the same as `numbered_lines`."""
     field: Callable[[str], Field | None]
     blanks: str | None
     """The characters to strip from both ends of a value. None means all Unicode white space."""
@@ -98,18 +99,12 @@ def numbered_lines(text: str) -> Iterable[tuple[int, str]]:
 
 
 def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
-    lines, field, blanks = syntax
-    unusual = lines(text)
-    if unusual is not None:
-        return _records_of(unusual, field, blanks)
-    if kernel is not None:
-        return kernel.scan(text, _KERNEL_SPELLINGS, _EMPTY, _odd_record, field, blanks)
-    return _records_of(enumerate(split_lines(text), 1), field, blanks)
-
-
-def _records_of(
-    lines: Iterable[tuple[int, str]], field: Callable[[str], Field | None], blanks: str | None
-) -> list[BareRecord]:
+    own_lines, field, blanks = syntax
+    lines = own_lines(text) if own_lines else None
+    if lines is None:
+        if kernel is not None:
+            return kernel.scan(text, _USUAL_NAMES, _USUAL_KEYS, _EMPTY, _odd_record, field, blanks)
+        lines = enumerate(split_lines(text), 1)
     records: list[BareRecord] = []
     usual = _USUAL_SPELLINGS
     for number, line in lines:

@@ -89,13 +89,14 @@ def _spelling(
     start = r"/(?!/)|\*++(?!//)" if star_is_plain_start else "/(?!/)"
     chars = "A-Za-z0-9._~/\\-" + re.escape(plain)
     no_query = chars.replace("\\?", "")
-    query = rf"(?:\?[{chars.replace('/', '')}*]*)?" if "?" in plain else ""
+    # `(?:x|)` means the same as `(?:x)?`, and Python matches it much faster.
+    query = rf"(?:\?[{chars.replace('/', '')}*]*+|)" if "?" in plain else ""
     return Spelling(
         target=target or (lambda url: literal(path_of(url))),
         literal=literal,
         readings=readings,
-        plain_url=re.compile(rf"(?:https?://[A-Za-z0-9.:-]+)?(/(?!/)[{chars}]*)").fullmatch,
-        plain_pattern=re.compile(rf"(?:{start})[{no_query}*]*{query}").fullmatch,
+        plain_url=re.compile(rf"(?:https?://[A-Za-z0-9.:-]++|)(/(?!/)[{chars}]*+)").fullmatch,
+        plain_pattern=re.compile(rf"(?:{start})[{no_query}*]*+{query}").fullmatch,
         plain_characters=f"{_UNRESERVED}/{plain}",
         star_is_plain_start=star_is_plain_start,
     )

@@ -43,10 +43,6 @@ _COMMONS_KEYS = {
 }
 
 
-def _standard_lines(text: str) -> None:
-    return None
-
-
 def _also_broken_at(breaks: str) -> Callable[[str], Lines | None]:
     """A function that splits text at the usual line ends, and also at each character in `breaks`.
 
@@ -164,7 +160,7 @@ def _wget_field(line: str) -> Field | None:
     return Field(key, value.strip(_ASCII_BLANKS))
 
 
-STRICT = Syntax(_standard_lines, _strict(_ASCII_BLANKS), _ASCII_BLANKS)
+STRICT = Syntax(None, _strict(_ASCII_BLANKS), _ASCII_BLANKS)
 GOOGLE = Syntax(_google_lines, _google_field, _ASCII_BLANKS)
 URLLIB = Syntax(_python_lines, _strict(None), None)
 PROTEGO = Syntax(_python_lines, _protego_field, None)

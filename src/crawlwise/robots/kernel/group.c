@@ -78,18 +78,21 @@ static int add(Grouper *grouper, PyObject *record) {
     return append_named(grouper, grouper->others, record) < 0 ? -1 : seal(grouper, key);
 }
 
-PyObject *group(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Grouper grouper = {0};
-    PyObject *records;
-    if (!PyArg_ParseTuple(arguments, "O!OOp(OOOOO)OO!", &PyList_Type, &records, &grouper.sealed_by,
-                          &grouper.ended_by, &grouper.keeps_bare, &grouper.agent, &grouper.allow,
-                          &grouper.disallow, &grouper.empty, &grouper.spaces, &grouper.group_type,
-                          &PyType_Type, &grouper.record_type))
-        return NULL;
-    if (!PyType_IsSubtype(grouper.record_type, &PyTuple_Type)) {
-        refuse("group() takes a kind of tuple for its records");
+PyObject *group(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 7 || !PyList_Check(arguments[0]) || !is_tuple(arguments[4], 5) ||
+        !PyType_Check(arguments[6]) || !PyType_IsSubtype((PyTypeObject *)arguments[6], &PyTuple_Type)) {
+        refuse("group() got an argument of the wrong type");
         return NULL;
     }
+    PyObject *records = arguments[0], **keys = PySequence_Fast_ITEMS(arguments[4]);
+    Grouper grouper = {
+        .sealed_by = arguments[1],
+        .ended_by = arguments[2],
+        .keeps_bare = arguments[3] == Py_True,
+        .agent = keys[0], .allow = keys[1], .disallow = keys[2], .empty = keys[3], .spaces = keys[4],
+        .group_type = arguments[5],
+        .record_type = (PyTypeObject *)arguments[6],
+    };
     int status = (grouper.groups = PyList_New(0)) ? 0 : -1;
     for (Py_ssize_t i = 0; status >= 0 && i < PyList_GET_SIZE(records); i++) {
         PyObject *record = Py_NewRef(PyList_GET_ITEM(records, i));

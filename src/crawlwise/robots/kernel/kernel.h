@@ -13,8 +13,9 @@
 /* Raise this number, here and in native.py, when an argument or a result changes. */
 #define INTERFACE 1
 
-PyObject *scan(PyObject *module, PyObject *arguments);
-PyObject *group(PyObject *module, PyObject *arguments);
+PyObject *scan(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *group(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *patterns(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 extern PyTypeObject PatternsType;
 
 static inline bool is_tuple(PyObject *object, Py_ssize_t size) {

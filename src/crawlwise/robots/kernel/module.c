@@ -1,8 +1,11 @@
 #include "kernel.h"
 
+#define FUNCTION(name, signature) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, signature}
+
 static PyMethodDef functions[] = {
-    {"scan", scan, METH_VARARGS, "The records of a text. See records.read_records."},
-    {"group", group, METH_VARARGS, "The groups of some records. See groups.read_groups."},
+    FUNCTION(scan, "scan(text, spellings, keys, empty_key, odd_record, field, blanks)"),
+    FUNCTION(group, "group(records, sealed_by, ended_by, keeps_bare, keys, Group, Record)"),
+    FUNCTION(patterns, "patterns(records, own_rules, choices, compiled)"),
     {NULL},
 };
 

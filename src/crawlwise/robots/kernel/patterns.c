@@ -37,12 +37,16 @@ typedef struct {
     int32_t to_try;   /* The first of the entries with a wildcard or a `$`. */
 } Node;
 
-/* The fields of `KernelChoices` in native_matcher.py, in the same order. */
+/* These two have the fields of `_kernel_choices` in native_matcher.py, in the same order. */
+typedef struct {
+    char star_is_plain_start, wildcards, reads_allow, has_index_pages, backtracks;
+    char per_character, per_mark, per_allow;
+    char plain[128];
+} Settings;
+
 typedef struct {
     PyObject *allow_key, *rule_type, *compile, *target;
-    const char *plain;
-    int star_is_plain_start, wildcards, reads_allow, has_index_pages, backtracks;
-    int per_character, per_mark, per_allow;
+    const Settings *settings;
 } Choices;
 
 typedef struct {
@@ -189,7 +193,7 @@ static int32_t winner_in_tree(const Patterns *self, Text path) {
                 has_pairs = true;
             }
             if (!(entry->pairs & ~pairs) && beats(self, i, best) &&
-                matches(entry, at, end, self->choices.backtracks))
+                matches(entry, at, end, self->choices.settings->backtracks))
                 best = i;
         }
     }
@@ -203,7 +207,7 @@ static int32_t winner_without_tree(const Patterns *self, Text path) {
         Text prefix = entry->prefix;
         if (prefix.size <= path.size && memcmp(path.start, prefix.start, prefix.size) == 0 &&
             beats(self, i, best) &&
-            matches(entry, path.start + prefix.size, path.start + path.size, self->choices.backtracks))
+            matches(entry, path.start + prefix.size, path.start + path.size, self->choices.settings->backtracks))
             best = i;
     }
     return best;
@@ -243,7 +247,7 @@ static int reserve(Patterns *self, Py_ssize_t capacity) {
 static int add_entry(Patterns *self, Entry entry, Text pattern, bool is_own) {
     if (self->entry_count == self->capacity && reserve(self, 2 * (Py_ssize_t)self->capacity) < 0)
         return -1;
-    const Choices *choices = &self->choices;
+    const Settings *settings = self->choices.settings;
     bool has_dollar = pattern.size && pattern.start[pattern.size - 1] == '$';
     const char *end = pattern.start + pattern.size - has_dollar;
     const char *star = memchr(pattern.start, '*', end - pattern.start);
@@ -252,8 +256,8 @@ static int add_entry(Patterns *self, Entry entry, Text pattern, bool is_own) {
     entry.anchored = has_dollar && !(star && end[-1] == '*');
     int64_t marks = count_stars(entry.rest) + has_dollar;
     entry.strength = is_own ? OWN_STRENGTH
-                            : choices->per_character * (pattern.size - marks) +
-                                  choices->per_mark * marks + choices->per_allow * entry.allow;
+                            : settings->per_character * (pattern.size - marks) +
+                                  settings->per_mark * marks + settings->per_allow * entry.allow;
     Py_INCREF(entry.source);
     self->entries[self->entry_count++] = entry;
     return 0;
@@ -266,7 +270,7 @@ static int add_rules(Patterns *self, PyObject *rules, bool is_own) {
     for (Py_ssize_t i = 0; status == 0 && i < PyTuple_GET_SIZE(all); i++) {
         PyObject *rule = PyTuple_GET_ITEM(all, i);
         if (!is_tuple(rule, 4) || !is_ascii(PyTuple_GET_ITEM(rule, 3))) {
-            status = refuse("Patterns() takes rules whose pattern is ASCII");
+            status = refuse("patterns() takes rules whose pattern is ASCII");
         } else {
             Entry entry = {.source = rule, .allow = PyTuple_GET_ITEM(rule, 1) == Py_True};
             status = add_entry(self, entry, ascii_text(PyTuple_GET_ITEM(rule, 3)), is_own);
@@ -277,32 +281,33 @@ static int add_rules(Patterns *self, PyObject *rules, bool is_own) {
 }
 
 /* `Spelling.plain_pattern`, and the other conditions under which a value is its own pattern. */
-static bool is_plain_pattern(const Choices *choices, Text value) {
+static bool is_plain_pattern(const Settings *settings, Text value) {
     const char *at = value.start, *end = at + value.size;
     while (at < end && *at == '*')
         at++;
-    if (at == value.start ? at == end || *at != '/' : !choices->star_is_plain_start)
+    if (at == value.start ? at == end || *at != '/' : !settings->star_is_plain_start)
         return false;
     if (end - at >= 2 && at[0] == '/' && at[1] == '/')
         return false;
     char plain = 1;
     for (; at < end; at++)
-        plain &= choices->plain[(unsigned char)*at] | (*at == '*');
+        plain &= settings->plain[(unsigned char)*at] | (*at == '*');
     const char *query = memchr(value.start, '?', value.size);
     return plain && !(query && memchr(query, '/', end - query)) &&
-           (choices->wildcards || !memchr(value.start, '*', value.size)) &&
-           !(choices->has_index_pages && memmem(value.start, value.size, "index.htm", 9));
+           (settings->wildcards || !memchr(value.start, '*', value.size)) &&
+           !(settings->has_index_pages && memmem(value.start, value.size, "index.htm", 9));
 }
 
 /* A line that is not plain is compiled in Python, and its rules are also put in `compiled`. */
 static int add_record(Patterns *self, PyObject *record, Py_ssize_t position, PyObject *compiled) {
     if (!is_tuple(record, 3))
-        return refuse("Patterns() takes records of three items");
+        return refuse("patterns() takes records of three items");
     const Choices *choices = &self->choices;
+    const Settings *settings = choices->settings;
     PyObject *value = PyTuple_GET_ITEM(record, 2);
     bool allow = PyTuple_GET_ITEM(record, 1) == choices->allow_key;
-    if (is_ascii(value) && (choices->reads_allow || !allow) &&
-        is_plain_pattern(choices, ascii_text(value))) {
+    if (is_ascii(value) && (settings->reads_allow || !allow) &&
+        is_plain_pattern(settings, ascii_text(value))) {
         Entry entry = {.source = record, .is_record = true, .allow = allow};
         return add_entry(self, entry, ascii_text(value), false);
     }
@@ -314,26 +319,25 @@ static int add_record(Patterns *self, PyObject *record, Py_ssize_t position, PyO
     return status;
 }
 
-static int read_choices(PyObject *tuple, Choices *to) {
-    PyObject *plain;
-    if (!PyArg_ParseTuple(tuple, "OOOOSpppppiii", &to->allow_key, &to->rule_type, &to->compile,
-                          &to->target, &plain, &to->star_is_plain_start, &to->wildcards,
-                          &to->reads_allow, &to->has_index_pages, &to->backtracks,
-                          &to->per_character, &to->per_mark, &to->per_allow))
-        return -1;
-    to->plain = PyBytes_AS_STRING(plain);
-    return PyBytes_GET_SIZE(plain) == 128 ? 0 : refuse("Patterns() takes a table of 128 bytes");
+static int read_choices(PyObject *tuple, Choices *choices) {
+    PyObject **items = is_tuple(tuple, 5) ? PySequence_Fast_ITEMS(tuple) : NULL;
+    if (!items || !PyBytes_Check(items[4]) || PyBytes_GET_SIZE(items[4]) != sizeof(Settings))
+        return refuse("patterns() got invalid choices");
+    const Settings *settings = (const Settings *)PyBytes_AS_STRING(items[4]);
+    *choices = (Choices){items[0], items[1], items[2], items[3], settings};
+    return 0;
 }
 
 /* ---- The Python type ---- */
 
-/* Patterns(records, own_rules, choices, compiled) */
-static PyObject *patterns_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(named)) {
-    PyObject *records, *own, *choices, *compiled;
-    if (!PyArg_ParseTuple(arguments, "O!OO!O!", &PyList_Type, &records, &own, &PyTuple_Type,
-                          &choices, &PyDict_Type, &compiled))
+PyObject *patterns(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 4 || !PyList_Check(arguments[0]) || !PyDict_Check(arguments[3])) {
+        refuse("patterns() got an argument of the wrong type");
         return NULL;
-    Patterns *self = (Patterns *)type->tp_alloc(type, 0);
+    }
+    PyObject *records = arguments[0], *own = arguments[1], *choices = arguments[2];
+    PyObject *compiled = arguments[3];
+    Patterns *self = (Patterns *)PyType_GenericAlloc(&PatternsType, 0);
     if (!self)
         return NULL;
     self->choices_tuple = Py_NewRef(choices);
@@ -364,7 +368,7 @@ static void patterns_dealloc(PyObject *object) {
 }
 
 /* `Spelling.plain_url`. If the URL is plain, `url` is left as its path and query. */
-static bool cut_to_plain_path(const Choices *choices, Text *url) {
+static bool cut_to_plain_path(const Settings *settings, Text *url) {
     const char *at = url->start, *end = at + url->size;
     if (url->size > 7 && memcmp(at, "http", 4) == 0) {
         at += 4 + (at[4] == 's');
@@ -381,7 +385,7 @@ static bool cut_to_plain_path(const Choices *choices, Text *url) {
     *url = (Text){at, end - at};
     char plain = 1;
     while (at < end)
-        plain &= choices->plain[(unsigned char)*at++];
+        plain &= settings->plain[(unsigned char)*at++];
     return plain;
 }
 
@@ -404,7 +408,7 @@ static int find_for_url(Patterns *self, PyObject *url, int32_t *winner) {
     }
     if (PyUnicode_IS_ASCII(url)) {
         Text text = ascii_text(url);
-        if (cut_to_plain_path(&self->choices, &text))
+        if (cut_to_plain_path(self->choices.settings, &text))
             return find_winner(self, text, winner);
     }
     PyObject *path = PyObject_CallOneArg(self->choices.target, url);
@@ -464,7 +468,6 @@ PyTypeObject PatternsType = {
     .tp_name = "crawlwise.robots._kernel.Patterns",
     .tp_basicsize = sizeof(Patterns),
     .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = patterns_new,
     .tp_dealloc = patterns_dealloc,
     .tp_methods = methods,
 };

@@ -1,11 +1,12 @@
-/* Turns text into records. It mirrors `split_lines` and `_records_of` in records.py. */
+/* Turns text into records. It mirrors `split_lines` and `read_records` in records.py. */
 #include "kernel.h"
 
 typedef struct {
     PyObject *text;
     int kind;
     const void *data;
-    PyObject *spellings; /* Pairs such as (b"Disallow:", Key.DISALLOW). */
+    const char *spellings; /* Such as "Disallow:Allow:allow:". */
+    PyObject *keys;        /* A tuple with the key of each spelling. */
     PyObject *empty_key;
     PyObject *odd_record;
     PyObject *field;
@@ -34,18 +35,16 @@ static bool is_blank(const Scanner *scanner, Py_UCS4 character) {
 
 /* The key that the line starts with, or NULL. `start` is then moved past the colon. */
 static PyObject *usual_key(const Scanner *scanner, Py_ssize_t *start, Py_ssize_t end) {
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(scanner->spellings); i++) {
-        PyObject *pair = PyTuple_GET_ITEM(scanner->spellings, i), *name = PyTuple_GET_ITEM(pair, 0);
-        const unsigned char *letters = (const unsigned char *)PyBytes_AS_STRING(name);
-        Py_ssize_t size = PyBytes_GET_SIZE(name), same = 0;
-        if (size > end - *start || AT(scanner, *start) != letters[0])
-            continue;
-        while (same < size && AT(scanner, *start + same) == letters[same])
-            same++;
-        if (same == size) {
-            *start += size;
-            return PyTuple_GET_ITEM(pair, 1);
+    const char *letter = scanner->spellings;
+    for (Py_ssize_t i = 0; letter && i < PyTuple_GET_SIZE(scanner->keys); i++) {
+        for (Py_ssize_t at = *start; at < end && *letter && AT(scanner, at) == (Py_UCS4)*letter; at++) {
+            if (*letter++ == ':') {
+                *start = at + 1;
+                return PyTuple_GET_ITEM(scanner->keys, i);
+            }
         }
+        if ((letter = strchr(letter, ':')))
+            letter++;
     }
     return NULL;
 }
@@ -92,33 +91,35 @@ static PyObject *record_of(const Scanner *scanner, Py_ssize_t number, Py_ssize_t
                 : NULL;
 }
 
-static bool read_arguments(Scanner *scanner) {
-    PyObject *blanks = scanner->blanks;
-    bool valid = blanks == Py_None || PyUnicode_Check(blanks);
-    for (Py_ssize_t i = 0; valid && blanks != Py_None && i < PyUnicode_GET_LENGTH(blanks); i++) {
-        Py_UCS4 blank = PyUnicode_READ_CHAR(blanks, i);
-        if ((valid = blank <= ' '))
-            scanner->blank_bits |= (uint64_t)1 << blank;
+static int read_arguments(Scanner *scanner, PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 7 || !PyUnicode_Check(arguments[0]) || !PyBytes_Check(arguments[1]) ||
+        !PyTuple_Check(arguments[2]) || !(arguments[6] == Py_None || PyUnicode_Check(arguments[6])))
+        return refuse("scan() got an argument of the wrong type");
+    *scanner = (Scanner){
+        .text = arguments[0],
+        .kind = PyUnicode_KIND(arguments[0]),
+        .data = PyUnicode_DATA(arguments[0]),
+        .spellings = PyBytes_AS_STRING(arguments[1]),
+        .keys = arguments[2],
+        .empty_key = arguments[3],
+        .odd_record = arguments[4],
+        .field = arguments[5],
+        .blanks = arguments[6],
+    };
+    Py_ssize_t blanks = scanner->blanks == Py_None ? 0 : PyUnicode_GET_LENGTH(scanner->blanks);
+    for (Py_ssize_t i = 0; i < blanks; i++) {
+        Py_UCS4 blank = PyUnicode_READ_CHAR(scanner->blanks, i);
+        if (blank > ' ')
+            return refuse("scan() takes only spaces and control characters as blanks");
+        scanner->blank_bits |= (uint64_t)1 << blank;
     }
-    for (Py_ssize_t i = 0; valid && i < PyTuple_GET_SIZE(scanner->spellings); i++) {
-        PyObject *pair = PyTuple_GET_ITEM(scanner->spellings, i);
-        valid = is_tuple(pair, 2) && PyBytes_Check(PyTuple_GET_ITEM(pair, 0)) &&
-                PyBytes_GET_SIZE(PyTuple_GET_ITEM(pair, 0));
-    }
-    if (!valid)
-        refuse("scan() got invalid spellings or blanks");
-    return valid;
+    return 0;
 }
 
-PyObject *scan(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Scanner scanner = {0};
-    if (!PyArg_ParseTuple(arguments, "UO!OOOO", &scanner.text, &PyTuple_Type, &scanner.spellings,
-                          &scanner.empty_key, &scanner.odd_record, &scanner.field,
-                          &scanner.blanks) ||
-        !read_arguments(&scanner))
+PyObject *scan(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    Scanner scanner;
+    if (read_arguments(&scanner, arguments, count) < 0)
         return NULL;
-    scanner.kind = PyUnicode_KIND(scanner.text);
-    scanner.data = PyUnicode_DATA(scanner.text);
     Py_ssize_t size = PyUnicode_GET_LENGTH(scanner.text);
     /* The next LF and the next CR. Each is searched for only once, which keeps the time linear. */
     Py_ssize_t lf = -1, cr = -1;
