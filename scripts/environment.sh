@@ -1,5 +1,5 @@
 # Sourced by the other scripts. `prepare NAME PIP_ARGUMENTS...` makes .venv if need be, and installs
-# into it unless that has been done since the dependencies last changed.
+# into it unless that has been done since the dependencies or the kernel's source last changed.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
@@ -19,7 +19,7 @@ find_python() {
 prepare() {
     local stamp=$venv/installed-$1 state python
     shift
-    state=$(cat "$root/pyproject.toml" "$root/requirements-dev.txt" - <<<"$root" | cksum)
+    state=$(cd "$root" && cat pyproject.toml requirements-dev.txt src/crawlwise/robots/kernel/* - <<<"$root" | cksum)
     [[ $(cat "$stamp" 2>/dev/null) == "$state" ]] && return
     echo "Installing into $venv (once) ..." >&2
     if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then

@@ -1,4 +1,4 @@
-"""The public conformance suites, in full."""
+"""The public conformance suites, in full, with the native kernel and without it."""
 
 import base64
 import json
@@ -6,6 +6,7 @@ import json
 import pytest
 
 import crawlwise
+from tests.support.engines import engine
 from tests.support.programs import shared
 
 
@@ -15,20 +16,25 @@ def cases(name):
     ]
 
 
-def robots_of(case):
+@pytest.fixture(params=["kernel", "pure"])
+def parse(request):
+    return engine(request.param).parse
+
+
+def robots_of(case, parse=crawlwise.parse):
     encoded = case.get("robots_b64")
-    return crawlwise.parse(case["robots"] if encoded is None else base64.b64decode(encoded))
+    return parse(case["robots"] if encoded is None else base64.b64decode(encoded))
 
 
 @pytest.mark.parametrize(
     ("suite", "dialect", "count"),
     [("google-spec", "google", 400), ("yandex", "yandex", 140), ("reported", "rfc9309", 24)],
 )
-def test_suite(suite, dialect, count):
+def test_suite(parse, suite, dialect, count):
     suite = cases(suite)
     wrong = []
     for case in suite:
-        rules = robots_of(case).rules_for(case["agent"], dialect=dialect)
+        rules = robots_of(case, parse).rules_for(case["agent"], dialect=dialect)
         verdict = rules.explain(case["url"])
         got = (rules.allows(case["url"]), verdict.allowed, verdict.line)
         if got != (case["allowed"], case["allowed"], case.get("line", verdict.line)):
@@ -43,11 +49,11 @@ def test_yandex_through_the_catalogue():
         assert rules.allows(case["url"]) == case["allowed"], case["id"]
 
 
-def test_crawler_commons():
+def test_crawler_commons(parse):
     suite = cases("crawler-commons")
     wrong = []
     for case in suite:
-        rules = robots_of(case).rules_for(case["agent"], dialect="crawler-commons")
+        rules = robots_of(case, parse).rules_for(case["agent"], dialect="crawler-commons")
         blocked = [path for path in case["allowed"] + case["blocked"] if not rules.allows(path)]
         if blocked != case["blocked"]:
             wrong.append((case["robots"], blocked, case["blocked"]))

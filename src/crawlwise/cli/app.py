@@ -20,6 +20,7 @@ from crawlwise._version import __version__
 from crawlwise.cli.output import Exit, fail, warn
 from crawlwise.cli.signals import cleaning_up_on_signals
 from crawlwise.errors import CrawlwiseError
+from crawlwise.robots.native import ENGINE
 
 # The commands, under their headings in the help. Each is the function `command` in the module of
 # the same name.
@@ -49,14 +50,19 @@ CatalogueOption = Annotated[
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"crawlwise {__version__}")
+        print(f"crawlwise {__version__} ({ENGINE})")
         raise typer.Exit
 
 
 def _root(
     version: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        typer.Option(
+            "--version",
+            callback=_show_version,
+            is_eager=True,
+            help="Show the version and the engine.",
+        ),
     ] = False,
 ) -> None:
     """robots.txt tools for site owners and for people who write crawlers.

@@ -185,7 +185,9 @@ class RobotsFile:
         if result is Outcome.OPEN:
             return Rules(dialect, _OPEN, overruled=Reason.STATUS_OPEN)
         reason = Reason.TRY_LATER if result is Outcome.LATER else Reason.STATUS_CLOSED
-        matcher = _closed_but_robots_txt(dialect.spelling) if dialect.exempts_robots_txt else _CLOSED
+        matcher = (
+            _closed_but_robots_txt(dialect.spelling) if dialect.exempts_robots_txt else _CLOSED
+        )
         return Rules(dialect, matcher, overruled=reason)
 
     def _matcher(self, agent_lines: list[AgentLine], dialect: Dialect) -> Matcher:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from crawlwise.robots.native import kernel
+from crawlwise.robots import native
 from crawlwise.robots.records import BareRecord, Key, Record, with_field_names
 
 # Looking up a member of an enum is slow, so it is done once.
@@ -47,8 +47,8 @@ def read_groups(
     group instead of joining this one. A line whose key is in `ended_by` ends the group immediately.
     A group that was never sealed is dropped, unless `keeps_bare` is true.
     """
-    if kernel is not None:
-        return kernel.group(records, sealed_by, ended_by, keeps_bare, _KEYS, Group, Record)
+    if native.HAS_KERNEL:
+        return native.kernel.group(records, sealed_by, ended_by, keeps_bare, _KEYS, Group, Record)
     agent, allow, disallow, empty, spaces = _KEYS
     new = tuple.__new__
     groups: list[Group] = []

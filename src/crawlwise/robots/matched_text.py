@@ -37,7 +37,9 @@ class MatchedTextMatcher(Matcher):
                 winner, longest = rule, size
         return winner
 
-    def _extended(self, inherited: list[Attempt], start: str, positions: list[int]) -> list[Attempt]:
+    def _extended(
+        self, inherited: list[Attempt], start: str, positions: list[int]
+    ) -> list[Attempt]:
         """The plan is in the order that breaks ties. It keeps only the longest plain prefix."""
         precedence = self._matching.precedence
         plan = inherited.copy()

@@ -207,7 +207,9 @@ class Matcher:
                 self._plans[node] = plan
         return plan
 
-    def _extended(self, inherited: list[Attempt], start: str, positions: list[int]) -> list[Attempt]:
+    def _extended(
+        self, inherited: list[Attempt], start: str, positions: list[int]
+    ) -> list[Attempt]:
         precedence = self._matching.precedence
         plan = inherited.copy()
         sure = plan[-1] if plan and plan[-1][1:3] == _ALWAYS_MATCHES else None

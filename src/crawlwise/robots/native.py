@@ -1,30 +1,27 @@
-"""The optional kernel in C, which does the two hottest loops. See `kernel/kernel.h`.
+"""Loads the optional kernel, which scans lines and matches URLs in C. See `kernel/kernel.h`.
 
-`kernel` is None if it was not built, or if the environment variable CRAWLWISE_PURE turns it off.
-Every answer is the same without it.
+Every answer is the same without it. `kernel` may be used only if `HAS_KERNEL` is true.
 """
 
 from __future__ import annotations
 
 import os
-from importlib import import_module
-from types import ModuleType
 
 _INTERFACE = 1
 """The same number as in `kernel/kernel.h`. A checkout may hold a kernel built from older source."""
 
-
-def _load() -> tuple[ModuleType | None, str]:
-    if os.environ.get("CRAWLWISE_PURE", "") not in ("", "0"):
-        return None, "pure Python, because CRAWLWISE_PURE is set"
+_why_not = None
+if os.environ.get("CRAWLWISE_PURE", "") not in ("", "0"):
+    _why_not = "CRAWLWISE_PURE is set"
+else:
     try:
-        module = import_module("crawlwise.robots._kernel")
+        import crawlwise.robots._kernel as kernel
     except ImportError:
-        return None, "pure Python, because the native kernel was not built"
-    if module.INTERFACE != _INTERFACE:
-        return None, "pure Python, because the native kernel is out of date; install again"
-    return module, "native kernel"
+        _why_not = "the kernel was not built"
+    else:
+        if kernel.INTERFACE != _INTERFACE:
+            _why_not = "the kernel is out of date, so install again"
 
-
-kernel, ENGINE = _load()
-"""`ENGINE` says which one is in use, in words."""
+HAS_KERNEL = _why_not is None
+ENGINE = f"pure Python: {_why_not}" if _why_not else "native kernel"
+__all__ = ["ENGINE", "HAS_KERNEL", "kernel"]

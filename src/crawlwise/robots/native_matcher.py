@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from crawlwise.robots import compiling
+from crawlwise.robots import compiling, native
 from crawlwise.robots.compiling import Matching, Precedence, rules_of
 from crawlwise.robots.matched_text import MatchedTextMatcher
 from crawlwise.robots.matcher import Matcher
-from crawlwise.robots.native import kernel
 from crawlwise.robots.records import BareRecord, Key
 from crawlwise.robots.spelling import Speller
 from crawlwise.robots.verdict import Rule
@@ -31,11 +30,15 @@ class NativeMatcher(Matcher):
     ) -> None:
         self.backtracks = matching.backtracks
         self._records, self._matching, self._own, self._compiled = records, matching, own, {}
-        patterns = kernel.patterns(records, own, choices, self._compiled)
-        # These hide the methods of the class, so that a call goes straight to the kernel.
-        self.allows = patterns.allows  # type: ignore[method-assign]
-        self.rule_for = patterns.rule_for  # type: ignore[method-assign]
-        self.winner = patterns.winner  # type: ignore[method-assign]
+        self._patterns = native.kernel.patterns(records, own, choices, self._compiled)
+        # This hides the method of the class, so that a check goes straight to the kernel.
+        self.allows = self._patterns.allows  # type: ignore[method-assign]
+
+    def rule_for(self, url: str) -> Rule | None:
+        return self._patterns.rule_for(url)
+
+    def winner(self, path: str) -> Rule | None:
+        return self._patterns.winner(path)
 
     def __reduce__(self) -> tuple[MatcherMaker, tuple[object, ...]]:
         """The process that loads it may have no kernel."""
@@ -46,7 +49,7 @@ def matcher_maker(matching: Matching) -> MatcherMaker:
     """Makes the fastest kind of matcher that can follow `matching`."""
     if matching.by_matched_text:
         return MatchedTextMatcher
-    if kernel is not None and matching.precedence in _WEIGHTS:
+    if native.HAS_KERNEL and matching.precedence in _WEIGHTS:
         return partial(NativeMatcher, _kernel_choices(matching))
     return Matcher
 
@@ -58,14 +61,16 @@ def matcher_for(records: list[BareRecord], matching: Matching, own: Sequence[Rul
 @cache
 def _kernel_choices(matching: Matching) -> _Choices:
     """`matching` as the structs `Choices` and `Settings` of `kernel/patterns.c`."""
-    spelling = matching.spelling
+    spelling, unchanged = matching.spelling, matching.spelling.unchanged
     settings = (
-        spelling.star_is_plain_start,
+        unchanged.star_at_start,
+        unchanged.dollar_at_end,
+        unchanged.escapes,
         matching.wildcards,
         matching.reads_allow,
         matching.folder_of_index is not None,
         matching.backtracks,
         *_WEIGHTS[matching.precedence],
-        *(chr(code) in spelling.plain_characters for code in range(128)),
+        *(chr(code) in unchanged.characters for code in range(128)),
     )
     return Key.ALLOW, Rule, partial(rules_of, matching=matching), spelling.target, bytes(settings)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import repeat
 from typing import NamedTuple
 
-from crawlwise.robots.native import kernel
+from crawlwise.robots import native
 
 
 class Key(StrEnum):
@@ -102,8 +102,10 @@ def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
     own_lines, field, blanks = syntax
     lines = own_lines(text) if own_lines else None
     if lines is None:
-        if kernel is not None:
-            return kernel.scan(text, _USUAL_NAMES, _USUAL_KEYS, _EMPTY, _odd_record, field, blanks)
+        if native.HAS_KERNEL:
+            return native.kernel.scan(
+                text, _USUAL_NAMES, _USUAL_KEYS, _EMPTY, _odd_record, field, blanks
+            )
         lines = enumerate(split_lines(text), 1)
     records: list[BareRecord] = []
     usual = _USUAL_SPELLINGS

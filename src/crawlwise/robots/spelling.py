@@ -14,6 +14,7 @@ import string
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 from urllib.parse import ParseResult, quote, unquote, urlparse, urlsplit, urlunparse
 
 from crawlwise.robots import requoting
@@ -50,6 +51,18 @@ def needless_escapes_decoded(text: str) -> str:
     return re.sub("%([0-9A-Fa-f]{2})", decoded, text) if "%" in text else text
 
 
+class Unchanged(NamedTuple):
+    """What a spelling leaves as it is. The kernel matches such text without calling Python."""
+
+    characters: str
+    star_at_start: bool
+    """A rule that starts with `*`."""
+    dollar_at_end: bool
+    """A rule that ends with `$`, if the reader has wildcards."""
+    escapes: bool
+    """`%20`, and `%80` to `%FF`, in upper case."""
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Spelling:
     """The functions with which one reader spells URLs and rules."""
@@ -64,10 +77,7 @@ class Spelling:
     """A shortcut: it matches a URL that needs no spelling. Group 1 is then the URL's target."""
     plain_pattern: Callable[[str], re.Match[str] | None]
     """A shortcut: it matches a rule's value that needs no spelling and has no other reading."""
-    plain_characters: str
-    """The characters that the two shortcuts accept."""
-    star_is_plain_start: bool
-    """Whether `plain_pattern` accepts a rule that starts with `*`."""
+    unchanged: Unchanged
     splits_query: bool = False
     """Whether `?`, `=` and `&` are spelled in one way up to the first `?`, and another after it."""
     double_slash: str = "//"
@@ -80,13 +90,15 @@ def _spelling(
     *,
     target: Speller | None = None,
     readings: Callable[[str], Sequence[str]] = lambda value: (value,),
-    star_is_plain_start: bool = True,
+    star_at_start: bool = True,
+    dollar_at_end: bool = True,
+    escapes: bool = True,
 ) -> Spelling:
     """Build a `Spelling`. `plain` lists the punctuation that it leaves unchanged.
 
-    The kernel has its own form of the two shortcuts, in `kernel/patterns.c`.
+    The last three arguments are those of `Unchanged`.
     """
-    start = r"/(?!/)|\*++(?!//)" if star_is_plain_start else "/(?!/)"
+    start = r"/(?!/)|\*++(?!//)" if star_at_start else "/(?!/)"
     chars = "A-Za-z0-9._~/\\-" + re.escape(plain)
     no_query = chars.replace("\\?", "")
     # `(?:x|)` means the same as `(?:x)?`, and Python matches it much faster.
@@ -97,8 +109,7 @@ def _spelling(
         readings=readings,
         plain_url=re.compile(rf"(?:https?://[A-Za-z0-9.:-]++|)(/(?!/)[{chars}]*+)").fullmatch,
         plain_pattern=re.compile(rf"(?:{start})[{no_query}*]*+{query}").fullmatch,
-        plain_characters=f"{_UNRESERVED}/{plain}",
-        star_is_plain_start=star_is_plain_start,
+        unchanged=Unchanged(f"{_UNRESERVED}/{plain}", star_at_start, dollar_at_end, escapes),
     )
 
 
@@ -109,7 +120,9 @@ def _normaliser(decoded: frozenset[str], encoded: frozenset[str] = frozenset("*$
     spaces, and non-ASCII characters.
     """
     kept = re.escape("".join(sorted(_GRAPHIC - encoded - {"%"})))
-    odd = re.compile(f"%(?![89A-F][0-9A-F])[0-9A-Fa-f]{{2}}|[^%{kept}]+")  # %80 to %FF never change.
+    odd = re.compile(
+        f"%(?![89A-F][0-9A-F])[0-9A-Fa-f]{{2}}|[^%{kept}]+"
+    )  # %80 to %FF never change.
 
     def respell(match: re.Match[str]) -> str:
         text = match[0]
@@ -229,8 +242,15 @@ GOOGLE_ON_THE_WIRE = _spelling(
 )
 WITHOUT_WILDCARDS = {each: _with_marks_encoded(each) for each in (GOOGLE, GOOGLE_ON_THE_WIRE)}
 """Each spelling that leaves `*` and `$` in a URL, and its form for a reader without wildcards."""
-PROTEGO = _spelling(_protego_literal, "=", target=_protego_target, readings=_protego_readings)
-URLLIB_LEGACY = _spelling(_urllib_literal, "", target=_urllib_target)
+PROTEGO = _spelling(
+    _protego_literal,
+    "=",
+    target=_protego_target,
+    readings=_protego_readings,
+    dollar_at_end=False,
+    escapes=False,
+)
+URLLIB_LEGACY = _spelling(_urllib_literal, "", target=_urllib_target, escapes=False)
 URLLIB = replace(
     _spelling(lambda text: text, "", target=requoting.target, readings=requoting.readings),
     splits_query=True,
@@ -243,5 +263,5 @@ WGET = _spelling(
     "=&,:@!'()+",
     target=lambda url: _wget_literal(path_of(url).partition("?")[0]),
     readings=lambda value: ("/" + value.partition("\0")[0].removeprefix("/"),),
-    star_is_plain_start=False,
+    star_at_start=False,
 )

@@ -80,7 +80,8 @@ static int add(Grouper *grouper, PyObject *record) {
 
 PyObject *group(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     if (count != 7 || !PyList_Check(arguments[0]) || !is_tuple(arguments[4], 5) ||
-        !PyType_Check(arguments[6]) || !PyType_IsSubtype((PyTypeObject *)arguments[6], &PyTuple_Type)) {
+        !PyType_Check(arguments[6]) ||
+        !PyType_IsSubtype((PyTypeObject *)arguments[6], &PyTuple_Type)) {
         refuse("group() got an argument of the wrong type");
         return NULL;
     }
@@ -89,7 +90,11 @@ PyObject *group(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssiz
         .sealed_by = arguments[1],
         .ended_by = arguments[2],
         .keeps_bare = arguments[3] == Py_True,
-        .agent = keys[0], .allow = keys[1], .disallow = keys[2], .empty = keys[3], .spaces = keys[4],
+        .agent = keys[0],
+        .allow = keys[1],
+        .disallow = keys[2],
+        .empty = keys[3],
+        .spaces = keys[4],
         .group_type = arguments[5],
         .record_type = (PyTypeObject *)arguments[6],
     };

@@ -1,6 +1,7 @@
 #include "kernel.h"
 
-#define FUNCTION(name, signature) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, signature}
+#define FUNCTION(name, signature)                                                                  \
+    { #name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, signature }
 
 static PyMethodDef functions[] = {
     FUNCTION(scan, "scan(text, spellings, keys, empty_key, odd_record, field, blanks)"),

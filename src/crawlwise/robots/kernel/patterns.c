@@ -18,8 +18,8 @@ typedef struct {
 } Text;
 
 typedef struct {
-    uint64_t pairs;   /* In the tree, `pairs_in(rest)`. A path without one of them cannot match. */
-    int32_t next;     /* In the tree, the next entry of the same node. */
+    uint64_t pairs; /* In the tree, `pairs_in(rest)`. A path without one of them cannot match. */
+    int32_t next;   /* In the tree, the next entry of the same node. */
     bool allow;
     bool anchored;    /* Whether the pattern ends with a `$` that follows no `*`. */
     bool is_record;   /* Whether `source` is a record, of which no Rule has been made yet. */
@@ -30,16 +30,17 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    Text label;       /* What this node adds to the prefix of its parent. */
-    char first;       /* The first character of the label. */
+    Text label; /* What this node adds to the prefix of its parent. */
+    char first; /* The first character of the label. */
     int32_t parent, child, sibling;
-    int32_t sure;     /* The strongest entry that is only this prefix, and so always matches. */
-    int32_t to_try;   /* The first of the entries with a wildcard or a `$`. */
+    int32_t sure;   /* The strongest entry that is only this prefix, and so always matches. */
+    int32_t to_try; /* The first of the entries with a wildcard or a `$`. */
 } Node;
 
 /* These two have the fields of `_kernel_choices` in native_matcher.py, in the same order. */
 typedef struct {
-    char star_is_plain_start, wildcards, reads_allow, has_index_pages, backtracks;
+    char star_at_start, dollar_at_end, escapes;
+    char wildcards, reads_allow, has_index_pages, backtracks;
     char per_character, per_mark, per_allow;
     char plain[128];
 } Settings;
@@ -207,7 +208,8 @@ static int32_t winner_without_tree(const Patterns *self, Text path) {
         Text prefix = entry->prefix;
         if (prefix.size <= path.size && memcmp(path.start, prefix.start, prefix.size) == 0 &&
             beats(self, i, best) &&
-            matches(entry, path.start + prefix.size, path.start + path.size, self->choices.settings->backtracks))
+            matches(entry, path.start + prefix.size, path.start + path.size,
+                    self->choices.settings->backtracks))
             best = i;
     }
     return best;
@@ -280,22 +282,37 @@ static int add_rules(Patterns *self, PyObject *rules, bool is_own) {
     return status;
 }
 
-/* `Spelling.plain_pattern`, and the other conditions under which a value is its own pattern. */
+static bool is_unchanged_escape(const char *at, const char *end) {
+    return end - at >= 3 && at[0] == '%' && Py_ISXDIGIT(at[1]) && Py_ISXDIGIT(at[2]) &&
+           !Py_ISLOWER(at[1]) && !Py_ISLOWER(at[2]) &&
+           (at[1] >= '8' || (at[1] == '2' && at[2] == '0'));
+}
+
+/* Whether spelling leaves this ASCII text as it is. See `Unchanged` in spelling.py. */
+static bool is_unchanged(const Settings *settings, const char *at, const char *end,
+                         bool has_stars) {
+    for (; at < end; at++)
+        if (!settings->plain[(unsigned char)*at] && !(has_stars && *at == '*') &&
+            !(settings->escapes && is_unchanged_escape(at, end)))
+            return false;
+    return true;
+}
+
+/* Whether `rules_of` would give one rule whose pattern is `value`. When in doubt, it is false. */
 static bool is_plain_pattern(const Settings *settings, Text value) {
     const char *at = value.start, *end = at + value.size;
-    while (at < end && *at == '*')
+    if (settings->wildcards && settings->dollar_at_end && at < end && end[-1] == '$')
+        end--;
+    while (settings->wildcards && at < end && *at == '*')
         at++;
-    if (at == value.start ? at == end || *at != '/' : !settings->star_is_plain_start)
+    if (at == value.start ? at == end || *at != '/' : !settings->star_at_start)
         return false;
     if (end - at >= 2 && at[0] == '/' && at[1] == '/')
         return false;
-    char plain = 1;
-    for (; at < end; at++)
-        plain &= settings->plain[(unsigned char)*at] | (*at == '*');
-    const char *query = memchr(value.start, '?', value.size);
-    return plain && !(query && memchr(query, '/', end - query)) &&
-           (settings->wildcards || !memchr(value.start, '*', value.size)) &&
-           !(settings->has_index_pages && memmem(value.start, value.size, "index.htm", 9));
+    const char *query = memchr(at, '?', end - at);
+    return is_unchanged(settings, at, end, settings->wildcards) &&
+           !(query && memchr(query, '/', end - query)) &&
+           !(settings->has_index_pages && memmem(at, end - at, "index.htm", 9));
 }
 
 /* A line that is not plain is compiled in Python, and its rules are also put in `compiled`. */
@@ -313,7 +330,8 @@ static int add_record(Patterns *self, PyObject *record, Py_ssize_t position, PyO
     }
     PyObject *rules = PyObject_CallOneArg(choices->compile, record);
     PyObject *key = rules ? PyLong_FromSsize_t(position) : NULL;
-    int status = key && PyDict_SetItem(compiled, key, rules) == 0 ? add_rules(self, rules, false) : -1;
+    int status =
+        key && PyDict_SetItem(compiled, key, rules) == 0 ? add_rules(self, rules, false) : -1;
     Py_XDECREF(key);
     Py_XDECREF(rules);
     return status;
@@ -341,7 +359,8 @@ PyObject *patterns(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_s
     if (!self)
         return NULL;
     self->choices_tuple = Py_NewRef(choices);
-    if (read_choices(choices, &self->choices) < 0 || reserve(self, PyList_GET_SIZE(records) + 2) < 0)
+    if (read_choices(choices, &self->choices) < 0 ||
+        reserve(self, PyList_GET_SIZE(records) + 2) < 0)
         goto failed;
     for (Py_ssize_t position = 0; position < PyList_GET_SIZE(records); position++) {
         PyObject *record = Py_NewRef(PyList_GET_ITEM(records, position));
@@ -367,7 +386,8 @@ static void patterns_dealloc(PyObject *object) {
     Py_TYPE(self)->tp_free(self);
 }
 
-/* `Spelling.plain_url`. If the URL is plain, `url` is left as its path and query. */
+/* Whether `Spelling.target` would give the URL's path and query as they are. If so, `url` is cut
+ * down to them. */
 static bool cut_to_plain_path(const Settings *settings, Text *url) {
     const char *at = url->start, *end = at + url->size;
     if (url->size > 7 && memcmp(at, "http", 4) == 0) {
@@ -383,10 +403,7 @@ static bool cut_to_plain_path(const Settings *settings, Text *url) {
     if (at == end || *at != '/' || (end - at > 1 && at[1] == '/'))
         return false;
     *url = (Text){at, end - at};
-    char plain = 1;
-    while (at < end)
-        plain &= settings->plain[(unsigned char)*at++];
-    return plain;
+    return is_unchanged(settings, at, end, false);
 }
 
 static int find_for_path(Patterns *self, PyObject *path, int32_t *winner) {
@@ -396,7 +413,8 @@ static int find_for_path(Patterns *self, PyObject *path, int32_t *winner) {
     PyObject *bytes = PyUnicode_AsEncodedString(path, "utf-8", "surrogatepass");
     if (!bytes)
         return -1;
-    int status = find_winner(self, (Text){PyBytes_AS_STRING(bytes), PyBytes_GET_SIZE(bytes)}, winner);
+    int status =
+        find_winner(self, (Text){PyBytes_AS_STRING(bytes), PyBytes_GET_SIZE(bytes)}, winner);
     Py_DECREF(bytes);
     return status;
 }
@@ -424,8 +442,9 @@ static PyObject *rule_at(Patterns *self, int32_t index) {
     if (!entry->is_record)
         return Py_NewRef(entry->source);
     PyObject *record = Py_NewRef(entry->source), *value = PyTuple_GET_ITEM(record, 2);
-    PyObject *rule = PyObject_CallFunctionObjArgs(self->choices.rule_type, PyTuple_GET_ITEM(record, 0),
-                                                  entry->allow ? Py_True : Py_False, value, value, NULL);
+    PyObject *rule =
+        PyObject_CallFunctionObjArgs(self->choices.rule_type, PyTuple_GET_ITEM(record, 0),
+                                     entry->allow ? Py_True : Py_False, value, value, NULL);
     /* Another thread may have made the rule during that call. The tree points into `value`, so the
      * rule can take the record's place only if it holds that same string. */
     if (rule && entry->is_record && is_tuple(rule, 4) && PyTuple_GET_ITEM(rule, 3) == value) {
@@ -464,8 +483,7 @@ static PyMethodDef methods[] = {
 };
 
 PyTypeObject PatternsType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "crawlwise.robots._kernel.Patterns",
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "crawlwise.robots._kernel.Patterns",
     .tp_basicsize = sizeof(Patterns),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_dealloc = patterns_dealloc,

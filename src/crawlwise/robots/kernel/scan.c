@@ -37,7 +37,8 @@ static bool is_blank(const Scanner *scanner, Py_UCS4 character) {
 static PyObject *usual_key(const Scanner *scanner, Py_ssize_t *start, Py_ssize_t end) {
     const char *letter = scanner->spellings;
     for (Py_ssize_t i = 0; letter && i < PyTuple_GET_SIZE(scanner->keys); i++) {
-        for (Py_ssize_t at = *start; at < end && *letter && AT(scanner, at) == (Py_UCS4)*letter; at++) {
+        for (Py_ssize_t at = *start; at < end && *letter && AT(scanner, at) == (Py_UCS4)*letter;
+             at++) {
             if (*letter++ == ':') {
                 *start = at + 1;
                 return PyTuple_GET_ITEM(scanner->keys, i);
