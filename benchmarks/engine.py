@@ -1,26 +1,44 @@
-"""Parsing and matching, interleaved with Protego: python -m benchmarks.engine
+"""Parsing and matching, in turns with other engines: python -m benchmarks.engine
 
-Each figure is CPU time, the best of several rounds. Both sides start from the file's bytes.
+The peer fastrobots 0.3.0 has a wheel only for Python 3.12, and is left out if it is not installed.
+Each figure is CPU time, the best of several rounds. Every engine starts from the file's bytes.
 """
 
 import argparse
 import random
-import re
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
+from statistics import geometric_mean
 
 from protego import Protego
 
+from benchmarks.corpus import rule_values, size_class, urls_for
+from benchmarks.release import RELEASE, source_of
 from crawlwise import parse
+from tests.support.engines import engine, load
 from tests.support.oracles import CORPUS
 from tests.support.programs import ROOT
 
 AGENT = "FernBot"
-CHECK_TARGETS = {"small": 1.5, "medium": 4, "large": 20}
-WORDS = ("news", "products", "about", "2026", "en", "blog", "help", "category")
+SIZES = ("small", "medium", "large")
+OTHER_FILE = b"User-agent: *\nDisallow: /news/\nDisallow: /*?page=\nAllow: /news/en/\n"
+ROWS = (
+    ("checks", "kernel", "fastrobots", (1.5, 1.5, 1.5)),
+    ("checks", "kernel", "Protego", None),
+    ("checks", "pure", "release", (1, 1, 1)),
+    ("checks", "pure", "Protego", None),
+    ("first", "kernel", "Protego", (1.5, 4, 10)),
+    ("first", "pure", "Protego", (1, 1.5, 2.5)),
+    ("first", "release", "Protego", None),
+    ("first", "kernel", "fastrobots", None),
+    ("first again", "kernel", "Protego", None),
+    ("first again", "pure", "Protego", None),
+)
+"""What is measured, whose speed it is, as a multiple of whose, and the target for each size."""
 
 
 def seconds(job):
@@ -33,59 +51,71 @@ def best(job, rounds):
     return min(seconds(job) for _ in range(rounds))
 
 
-def rule_values(data):
-    return re.findall(
-        r"(?im)(?:^|\r)\s?(?:dis)?allow\s?:[ \t]*([^\s#]+)", data.decode("utf-8", "replace")
-    )
+def contenders(release):
+    """For each engine, a function from a file's bytes to a function that checks a list of URLs."""
+
+    def ours(parse):
+        def start(data):
+            rules = parse(data).rules_for(AGENT)
+            return lambda urls: [rules.allows(url) for url in urls]
+
+        return start
+
+    def protego(data):
+        parser = Protego.parse(data.decode("utf-8", "replace"))
+        return lambda urls: [parser.can_fetch(url, AGENT) for url in urls]
+
+    def fastrobots(data):
+        agent = Robots.parse(data.decode("utf-8", "replace")).agent(AGENT)
+        return lambda urls: [agent.allowed(url_path(url)) for url in urls]
+
+    found = {name: ours(engine(name).parse) for name in ("kernel", "pure")}
+    found |= {"release": ours(load(release).parse), "Protego": protego}
+    with suppress(ImportError):
+        from fastrobots import Robots, url_path
+
+        found["fastrobots"] = fastrobots
+    return found
 
 
-def size_class(data):
-    count = len(rule_values(data))
-    return "small" if count < 20 else "medium" if count <= 1000 else "large"
-
-
-def urls_for(data, count, rng):
-    """Distinct full URLs. Half lie under the file's own rules, and a quarter have a query."""
-    values = rule_values(data)
-    for number in range(count):
-        start = rng.choice(values) if values and number % 2 else "/".join(rng.sample(WORDS, 2))
-        start = start.removesuffix("$").replace("*", rng.choice(WORDS)).strip("/")
-        query = f"?page={number}" if rng.random() < 0.25 else ""
-        yield f"https://www.example.com/{start}/item-{number}{query}"
-
-
-def race(data, urls, rounds):
-    """Seconds for (our first check, theirs, our checks, theirs). No round reuses a parse."""
-    times = []
+def race(engines, data, urls, rounds):
+    """The best seconds by (what, engine). No measurement reuses a parse or a URL."""
+    times, first, rest = defaultdict(list), urls[:1], urls[1:]
     for _ in range(rounds):
-        ours_first = seconds(lambda: parse(data).rules_for(AGENT).allows(urls[0]))
-        theirs_first = seconds(
-            lambda: Protego.parse(data.decode("utf-8", "replace")).can_fetch(urls[0], AGENT)
-        )
-        rules, parser = parse(data).rules_for(AGENT), Protego.parse(data.decode("utf-8", "replace"))
-        rules.allows(urls[0]), parser.can_fetch(urls[0], AGENT)
-        ours = seconds(lambda rules=rules: [rules.allows(url) for url in urls])
-        theirs = seconds(lambda parser=parser: [parser.can_fetch(url, AGENT) for url in urls])
-        times.append((ours_first, theirs_first, ours, theirs))
-    return [min(column) for column in zip(*times, strict=True)]
+        for name, start in engines.items():
+            # A crawler does other work between two files, which empties the processor's caches.
+            engines["pure" if name == "Protego" else "Protego"](OTHER_FILE)(rest)
+            for what in ("first", "first again"):
+                times[what, name].append(seconds(lambda start=start: start(data)(first)))
+            check = start(data)
+            check(first)
+            times["checks", name].append(seconds(lambda check=check: check(rest)))
+    return {key: min(values) for key, values in times.items()}
 
 
-def against_protego(files, count, rounds):
-    rng, rows = random.Random(1), defaultdict(list)
-    for data in files:
-        rows[size_class(data)].append(race(data, list(urls_for(data, count, rng)), rounds))
-    totals = {
-        name: [sum(column) for column in zip(*rows[name], strict=True)] for name in CHECK_TARGETS
-    }
-    for name, (ours_first, theirs_first, ours, theirs) in totals.items():
-        print(
-            f"{name:7}{len(rows[name]):4} files  "
-            f"parse and first check x{theirs_first / ours_first:.1f}"
-            f"  checks x{theirs / ours:.1f} (target {CHECK_TARGETS[name]}),"
-            f" {len(rows[name]) * count / ours:,.0f} a second"
-        )
-    ours, theirs = (sum(total[column] for total in totals.values()) for column in (0, 1))
-    print(f"all    {len(files):4} files  parse and first check x{theirs / ours:.1f} (target 2)")
+def against_peers(files, count, rounds):
+    rng, results = random.Random(1), defaultdict(list)
+    with source_of(RELEASE) as release:
+        engines = contenders(release)
+    for number, data in enumerate(files):
+        # fastrobots does not finish on a rule with many wildcards.
+        if all(value.count("*") <= 3 for value in rule_values(data)):
+            # In every second file, the first URL is one that lies under a rule.
+            urls = list(urls_for(data, count + 2, rng))[number % 2 :][: count + 1]
+            results[size_class(data)].append(race(engines, data, urls, rounds))
+    print(" " * 36, *(f"{len(results[size])} {size}".rjust(11) for size in SIZES))
+    for what, one, other, targets in ROWS:
+        if other in engines:
+            ratios = [
+                geometric_mean(each[what, other] / each[what, one] for each in results[size])
+                for size in SIZES
+            ]
+            label = f"{what}: {one} / {other}"
+            print(
+                f"{label:36}",
+                *(f"{each:11.2f}" for each in ratios),
+                f"  target {targets}" * bool(targets),
+            )
 
 
 def worst_cases(largest, rounds):
@@ -142,7 +172,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     files = [path.read_bytes() for path in sorted(CORPUS.glob("*.txt"))]
-    against_protego(files, options.urls, options.rounds)
+    against_peers(files, options.urls, options.rounds)
     worst_cases(max(files, key=len), options.rounds)
     start_up(options.rounds)
 

@@ -24,7 +24,7 @@ def test_commands_print_what_is_shown(page):
     assert manual.with_real_output(text) == text
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/bulk.md"])
 def test_python_examples_run(page):
     blocks = re.findall(r"(?ms)^```pycon\n(.*?)^```", (manual.ROOT / page).read_text("utf-8"))
     test = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)

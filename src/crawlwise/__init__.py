@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from crawlwise.analysis.rewrite import rewrite as rewrite
     from crawlwise.audit.replay import replay_logs as replay_logs
     from crawlwise.audit.run import audit_logs as audit_logs
+    from crawlwise.bulk.index import RobotsIndex as RobotsIndex
     from crawlwise.cloak.check import check_cloaking as check_cloaking
     from crawlwise.crawl.job import Crawl as Crawl
     from crawlwise.crawlers.catalogue import crawler as crawler
@@ -90,6 +91,7 @@ _MODULES = {
     "verify_request": "net.verify.signatures",
     "RobotsFile": "robots.file",
     "parse": "robots.file",
+    "RobotsIndex": "bulk.index",
     "Rules": "robots.rules",
     "Reason": "robots.verdict",
     "Rule": "robots.verdict",

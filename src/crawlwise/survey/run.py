@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,6 +14,7 @@ from crawlwise.errors import InputError
 from crawlwise.net.cluster import dask_client
 from crawlwise.sources.files import Source
 from crawlwise.sources.robots import TIMEOUT
+from crawlwise.sources.scratch import writing_temporary_file
 from crawlwise.survey.columns import columns_for
 from crawlwise.survey.jobs import Job, Settings, run_here, run_on_cluster
 from crawlwise.survey.report import Survey
@@ -65,7 +65,7 @@ def survey_sites(
     settings = Settings(columns_for(crawlers), timeout, concurrency)
     warnings: list[str] = []
     with ExitStack() as stack:
-        with _temporary_file():
+        with writing_temporary_file("survey"):
             sheet = Sheet()
             targets = Targets(sheet.db, state, warnings)
             listed = (
@@ -94,7 +94,7 @@ def survey_sites(
         progress("Surveying", 0, sheet.distinct)
         for count, done in enumerate(results, 1):
             row = watch.row(done) if watch else done.row
-            with _temporary_file():
+            with writing_temporary_file("survey"):
                 sheet.put(done.job.key, row)
             if isinstance(done.job.source, str):
                 failures.add(done.reply.doubtful)
@@ -112,13 +112,3 @@ def survey_sites(
     if mark_reported:
         survey.mark_reported()
     return survey
-
-
-@contextmanager
-def _temporary_file() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise InputError(
-            f"Cannot write the survey's temporary file: {error}. Set TMPDIR to a folder with room."
-        ) from error

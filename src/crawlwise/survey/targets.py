@@ -76,7 +76,7 @@ class Targets:
         if target.kind is Kind.ARCHIVED:
             return self.archives.reply(target.source)
         if target.kind is Kind.FILE:
-            return _read(target.source)
+            return read_file(target.source)
         return Reply(error=target.source, unread=True)
 
     def _folder(self, folder: Path) -> Iterator[Target]:
@@ -141,7 +141,7 @@ def _quoted(text: str) -> str:
     return repr(shorten(without_password(text)))
 
 
-def _read(source: str) -> Reply:
+def read_file(source: str) -> Reply:
     try:
         data = read_bytes(source, limit=MAX_BYTES)
     except InputError as error:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawlwise.analysis.check.access import Access, Samples, samples
 from crawlwise.analysis.check.answer import Answer, Row
@@ -31,6 +31,7 @@ from crawlwise.robots.verdict import Reason
 from crawlwise.text import grouped
 
 _FEW_URLS = 200
+_BATCH = 2000
 _LONGEST_SAMPLE = 4096
 _PLAIN_START = re.compile(r"/(?!/)[A-Za-z0-9_/-]*").match
 _PLAIN_RULE = re.compile(r"(?!//)[/*][A-Za-z0-9_/*?=&.$-]*").fullmatch
@@ -105,7 +106,7 @@ def check(
     chosen = chosen or catalogue.crawlers()
     if urls:
         judge = _Judge(_narrowed(robots, urls), chosen)
-        rows = tuple(Row(url, judge.answers(url)) for url in urls)
+        rows = tuple(judge.rows(urls))
     else:
         rows = (Row(None, _summaries(robots, chosen)),)
     records = robots.records() if robots.has_text else []
@@ -136,26 +137,32 @@ class _Judge:
         everyone = [_Reader(each, Doubts(robots, each), _delay(each, robots)) for each in crawlers]
         self._crawlers = crawlers
         self._alike = grouped(everyone, lambda each: tuple(r.matcher for r in each.readings))
-        self._own = {each.doubts.rules.matcher: each.doubts.rules for each in everyone}
+        self._own = dict.fromkeys(each.doubts.rules.matcher for each in everyone)
         self._all = {rules.matcher: rules for each in everyone for rules in each.readings}
         self._known: dict[object, tuple[Answer, ...]] = {}
         self._parts: dict[object, dict[Crawler, Answer]] = {}
 
-    def answers(self, url: str) -> tuple[Answer, ...]:
-        allowed = {matcher: rules.allows(url) for matcher, rules in self._all.items()}
-        winners = {
-            m: m.winner(rules.dialect.spelling.target(url)) for m, rules in self._own.items()
-        }
-        outcome = (*allowed.values(), *winners.values())
-        if outcome not in self._known:
-            found: dict[Crawler, Answer] = {}
-            for matchers, readers in self._alike.items():
-                part = (matchers, winners[matchers[0]], *map(allowed.__getitem__, matchers))
-                if part not in self._parts:
-                    self._parts[part] = {r.crawler: r.answer(url, allowed) for r in readers}
-                found |= self._parts[part]
-            self._known[outcome] = tuple(map(found.__getitem__, self._crawlers))
-        return self._known[outcome]
+    def rows(self, urls: Sequence[str]) -> Iterator[Row]:
+        for start in range(0, len(urls), _BATCH):
+            batch = urls[start : start + _BATCH]
+            verdicts = [rules.allows_many(batch) for rules in self._all.values()]
+            winners = [list(map(matcher.rule_for, batch)) for matcher in self._own]
+            for url, outcome in zip(batch, zip(*verdicts, *winners, strict=True), strict=True):
+                answers = self._known.get(outcome)
+                if answers is None:
+                    answers = self._known[outcome] = self._answers(url, outcome)
+                yield Row(url, answers)
+
+    def _answers(self, url: str, outcome: tuple[Any, ...]) -> tuple[Answer, ...]:
+        allowed = dict(zip(self._all, outcome, strict=False))
+        winners = dict(zip(self._own, outcome[len(allowed) :], strict=True))
+        found: dict[Crawler, Answer] = {}
+        for matchers, readers in self._alike.items():
+            part = (matchers, winners[matchers[0]], *map(allowed.__getitem__, matchers))
+            if part not in self._parts:
+                self._parts[part] = {r.crawler: r.answer(url, allowed) for r in readers}
+            found |= self._parts[part]
+        return tuple(map(found.__getitem__, self._crawlers))
 
 
 class _Reader(NamedTuple):
@@ -248,7 +255,7 @@ def _verdicts_on(urls: Sequence[str]) -> Callable[[Rules], list[bool]]:
 
     def verdicts(rules: Rules) -> list[bool]:
         if rules.matcher not in known:
-            known[rules.matcher] = [rules.allows(url) for url in urls]
+            known[rules.matcher] = rules.allows_many(urls)
         return known[rules.matcher]
 
     return verdicts

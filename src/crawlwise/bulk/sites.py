@@ -1,0 +1,40 @@
+"""The key under which an index keeps the robots.txt of a site.
+
+A key is an origin, such as `https://example.com`. If only the host is known, the key is that host,
+and the file counts for both http and https.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePath
+
+from crawlwise.sources.robots import looks_like_site
+from crawlwise.urls import Origin
+
+_FILE_NAME = re.compile(r"(?P<host>.*?)(?:[_:+](?P<port>\d+))?(?:[._-]robots)?(?:\.txt)?(?:\.gz)?")
+
+
+def key_of_site(site: str) -> str | None:
+    """The key for a URL or a host name. None if it is neither."""
+    site = site.strip()
+    if not looks_like_site(site):
+        return None
+    has_scheme = "://" in site
+    is_http = site.partition("/")[0].endswith(":80")
+    origin = Origin.find(site if has_scheme else f"http{'' if is_http else 's'}://{site}")
+    return origin and (origin.url if has_scheme else origin.host)
+
+
+def key_of_file(path: PurePath) -> str | None:
+    """The key for a file such as `example.com.txt` or `example.com/robots.txt`, or else None."""
+    name = path.name.lower()
+    if name in ("robots.txt", "robots.txt.gz"):
+        name = path.parent.name
+    parts = _FILE_NAME.fullmatch(name)
+    return key_of_site(":".join(filter(None, parts.groups()))) if parts else None
+
+
+def keys_for_url(url: str) -> tuple[str, ...]:
+    """The keys whose file applies to `url`, the more exact one first."""
+    return Origin.find(url) or ()
