@@ -25,14 +25,19 @@ URLS_PER_SITE = 200
 
 def job_of(count):
     """Sites that take the corpus's files in turn, no two the same, and their shuffled URLs."""
-    rng, files, urls = random.Random(1), {}, []
+    rng, sites = random.Random(1), count // URLS_PER_SITE
     corpus = [path.read_bytes() for path in sorted((SHARED / "corpus/robots").glob("*.txt"))]
     samples = [list(urls_for(data, URLS_PER_SITE, rng)) for data in corpus]
-    for number in range(count // URLS_PER_SITE):
-        host = f"www.site-{number}.example"
-        files[f"https://{host}"] = corpus[number % len(corpus)] + f"\n# {host}\n".encode()
-        urls += (url.replace("www.example.com", host, 1) for url in samples[number % len(corpus)])
+    files = {
+        f"https://www.site-{site}.example": corpus[site % len(corpus)] + b"\n# %d\n" % site
+        for site in range(sites)
+    }
+    urls = list(range(count))
     rng.shuffle(urls)
+    for place, number in enumerate(urls):  # So they lie in memory as if read from a file.
+        page, site = divmod(number, sites)
+        url = samples[site % len(corpus)][page]
+        urls[place] = url.replace("www.example.com", f"www.site-{site}.example", 1)
     return files, urls
 
 

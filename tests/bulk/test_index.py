@@ -199,8 +199,11 @@ def test_it_forgets_parsed_files_but_parses_each_once_in_a_call(monkeypatch):
     index = RobotsIndex(dict.fromkeys(sites, CART))
     assert carts(index, *sites, *map(str.upper, sites)) == [False] * 100
     assert len(parsed) == 50
-    assert carts(index, sites[-1], sites[0]) == [False, False]
-    assert len(parsed) == 51
+    assert carts(index, sites[3]) == [False]
+    assert len(parsed) == 50
+    assert carts(index, *sites[10:20]) == [False] * 10
+    assert carts(index, sites[3]) == [False]
+    assert len(parsed) == 61
 
 
 def test_a_pickle_needs_no_source_and_threads_share_it(tmp_path):

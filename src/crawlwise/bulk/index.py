@@ -61,8 +61,9 @@ class RobotsIndex:
         items: Sequence[Any] = urls if isinstance(urls, list | tuple) else list(urls)
         answers: list[bool | None] = [None] * len(items)
         # All of a site's URLs are done together, so its file is parsed once however many there are.
-        for key, positions in self._positions_by_site(items).items():
-            allowed = self._rules(key, reader).allows_many(map(items.__getitem__, positions))
+        by_site = self._positions_by_site(items)
+        for positions, rules in zip(by_site.values(), self._rules(by_site, reader), strict=True):
+            allowed = rules.allows_many(map(items.__getitem__, positions))
             for position, answer in zip(positions, allowed, strict=True):
                 answers[position] = answer
         return answers
@@ -78,7 +79,7 @@ class RobotsIndex:
     ) -> Rules | None:
         """The rules of the URL's site, which can also explain an answer. None if it is unknown."""
         reader, key = _reader(agent, dialect), self._store.first_known(keys_for_url(url))
-        return self._rules(key, reader) if key else None
+        return next(self._rules([key], reader)) if key else None
 
     def __len__(self) -> int:
         return len(self._store)
@@ -98,13 +99,20 @@ class RobotsIndex:
                     by_site[key].append(position)
         return by_site
 
-    def _rules(self, key: str, reader: _Reader) -> Rules:
-        rules = self._parsed.get((key, reader))
-        if rules is None:
-            _, status, data = self._store.file(key)
-            rules = RobotsFile(data, status).rules_for_chain(*reader)
-            self._parsed.add((key, reader), rules, len(data) + _BYTES_PER_FILE)
-        return rules
+    def _rules(self, keys: Iterable[str], reader: _Reader) -> Iterator[Rules]:
+        # One call fills the cache at most once. More would only push its own files out, and every
+        # file that is kept for a while makes the garbage collector walk the caller's whole list.
+        room = _PARSED_BYTES
+        for key in keys:
+            rules = self._parsed.get((key, reader))
+            if rules is None:
+                _, status, data = self._store.file(key)
+                rules = RobotsFile(data, status).rules_for_chain(*reader)
+                if room > 0:
+                    size = len(data) + _BYTES_PER_FILE
+                    self._parsed.add((key, reader), rules, size)
+                    room -= size
+            yield rules
 
 
 def _reader(agent: str | Crawler, dialect: str | Dialect) -> _Reader:
