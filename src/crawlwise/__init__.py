@@ -42,6 +42,10 @@ if TYPE_CHECKING:
     from crawlwise.net.verify.signatures import verify_request as verify_request
     from crawlwise.net.verify.signer import Signer as Signer
     from crawlwise.net.verify.verifier import verify_address as verify_address
+    from crawlwise.probe.logs import read_probe as read_probe
+    from crawlwise.probe.planting import plant_probe as plant_probe
+    from crawlwise.probe.removing import remove_probe as remove_probe
+    from crawlwise.probe.server import serve_probe as serve_probe
     from crawlwise.robots.file import RobotsFile as RobotsFile
     from crawlwise.robots.file import parse as parse
     from crawlwise.robots.rules import Rules as Rules
@@ -57,6 +61,10 @@ if TYPE_CHECKING:
 _MODULES = {
     "audit_logs": "audit.run",
     "replay_logs": "audit.replay",
+    "plant_probe": "probe.planting",
+    "read_probe": "probe.logs",
+    "remove_probe": "probe.removing",
+    "serve_probe": "probe.server",
     "survey_sites": "survey.run",
     "load_robots": "sources.robots",
     "read_range_list": "sources.ranges",

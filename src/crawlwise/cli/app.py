@@ -23,7 +23,7 @@ from crawlwise.errors import CrawlwiseError
 from crawlwise.robots.native import ENGINE
 
 # The commands, under their headings in the help. Each is the function `command` in the module of
-# the same name.
+# the same name. If that module has `SUBCOMMANDS`, its `command` only gives the help.
 COMMANDS = {
     "What will each crawler do with this file?": (
         "check",
@@ -35,7 +35,7 @@ COMMANDS = {
         "crawlers",
         "serve",
     ),
-    "What did crawlers really do on my site?": ("identify", "audit"),
+    "What did crawlers really do on my site?": ("identify", "audit", "probe"),
     "How do I make them obey?": ("enforce",),
     "How do I crawl a site properly?": ("crawl", "keys", "cloak"),
 }
@@ -112,7 +112,13 @@ def build_app(args: Sequence[str] = ()) -> typer.Typer:
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in args[:1] if args and args[0] in panels else panels:
         module = import_module(f"crawlwise.cli.{name}")
-        app.command(name, rich_help_panel=panels[name])(_with_catalogue_option(module.command))
+        if not hasattr(module, "SUBCOMMANDS"):
+            app.command(name, rich_help_panel=panels[name])(_with_catalogue_option(module.command))
+            continue
+        group = typer.Typer(no_args_is_help=True, callback=module.command)
+        for each in module.SUBCOMMANDS:
+            group.command()(_with_catalogue_option(each))
+        app.add_typer(group, name=name, rich_help_panel=panels[name])
     return app
 
 
@@ -122,6 +128,7 @@ def main(args: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # or Python spends a tenth of a short run collecting them at exit
     args = sys.argv[1:] if args is None else list(args)
     reads_logs = "audit" in args[:1] or any(each.startswith("--replay") for each in args)
+    reads_logs |= args[:2] == ["probe", "read"]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A terminal gets its own encoding; a file or a pipe gets UTF-8 whatever the locale.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from crawlwise.cli import log_options
 from crawlwise.cli.flags import with_flags
 from crawlwise.cli.output import (
     Exit,
@@ -22,7 +23,6 @@ from crawlwise.cli.output import (
     warn,
 )
 from crawlwise.cli.verify_options import (
-    PANEL,
     DnsOption,
     NoDownloadOption,
     OfflineOption,
@@ -46,40 +46,12 @@ class Server(StrEnum):
 
 
 def command(
-    logs: Annotated[
-        list[str], typer.Argument(metavar="LOG", help="Files, folders, or - for standard input.")
-    ],
-    log_format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FORMAT",
-            help="An nginx or Apache format string, if the format is not detected.",
-        ),
-    ] = None,
-    encoding: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The encoding of files that are not UTF-8, such as utf-16-le."
-        ),
-    ] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DATE",
-            help="Start at this day or time, such as 2026-05-17 or 2026-05-17T14:30+02:00.",
-        ),
-    ] = None,
-    until: Annotated[
-        str | None,
-        typer.Option(metavar="DATE", help="Stop at the end of this day, or at this time."),
-    ] = None,
-    own_traffic: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="WHO",
-            help="An address, a network or a bot's name that is the site's own. Repeatable.",
-        ),
-    ] = None,
+    logs: log_options.LogsArgument,
+    log_format: log_options.LogFormatOption = None,
+    encoding: log_options.EncodingOption = None,
+    since: log_options.SinceOption = None,
+    until: log_options.UntilOption = None,
+    own_traffic: log_options.OwnTrafficOption = None,
     robots: Annotated[
         list[str] | None,
         typer.Option(
@@ -114,15 +86,7 @@ def command(
     offline: OfflineOption = False,
     no_download: NoDownloadOption = False,
     dns: DnsOption = None,
-    trusted_proxy: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NETWORK",
-            help="Trust the client addresses that this proxy forwards. Give an address, a network, "
-            "cloudflare, fastly, google-cloud or private. Repeatable.",
-            rich_help_panel=PANEL,
-        ),
-    ] = None,
+    trusted_proxy: log_options.TrustedProxyOption = None,
     format: TableFormatOption = TableFormat.TEXT,
     html: Annotated[
         Path | None,

@@ -36,6 +36,7 @@ _FLAGS = {
     "offline": "--offline",
     "own_site": "--own-site",
     "own_traffic": "--own-traffic",
+    "port": "--port",
     "portable": "--portable",
     "purpose": "--purpose",
     "refuse_fakes": "--refuse-fakes",

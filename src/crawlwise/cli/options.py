@@ -67,6 +67,12 @@ MaxDelayOption = Annotated[
     float | None,
     typer.Option(metavar="SECONDS", help="The longest Crawl-delay to obey (default 60)."),
 ]
+RobotsOutputOption = Annotated[
+    str | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write the result to this file, which may be SOURCE."
+    ),
+]
 AllOption = Annotated[bool, typer.Option("--all", help="List every crawler and URL in full.")]
 TimeoutOption = Annotated[
     float,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -11,14 +10,12 @@ from typing import Annotated
 import typer
 
 from crawlwise.cli import options
-from crawlwise.cli.output import Exit, Format, FormatOption, note, print_json, warn
+from crawlwise.cli.output import Exit, Format, FormatOption, note, warn
 from crawlwise.crawlers import catalogue
 from crawlwise.crawlers.crawler import Crawler, Purpose
 from crawlwise.errors import InputError
-from crawlwise.robots.file import parse
 from crawlwise.robots.pacing import as_meant
 from crawlwise.sources.robots import TIMEOUT
-from crawlwise.text import printable
 
 
 class Meaning(StrEnum):
@@ -49,15 +46,7 @@ def command(
         bool,
         typer.Option("--portable", help="With --block or --delay, also rewrite the whole file."),
     ] = False,
-    target: Annotated[
-        str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write the result to this file, which may be SOURCE.",
-        ),
-    ] = None,
+    target: options.RobotsOutputOption = None,
     timeout: options.TimeoutOption = TIMEOUT,
     output: FormatOption = Format.TEXT,
 ) -> None:
@@ -73,7 +62,7 @@ def command(
     """
     from crawlwise.analysis.rewrite import UnprovedError, rewrite
     from crawlwise.cli.views.rewrite import show
-    from crawlwise.saving import write_file
+    from crawlwise.cli.views.robots_file import deliver
 
     options.check_single_stdin(source, *block or ())
     delays = dict(map(_delay, delay or ()))
@@ -90,15 +79,7 @@ def command(
         if target and Path(target).resolve() == Path(source).resolve():
             raise InputError(f"{source} is {result.discarded}, so it is not overwritten.")
         warn(f"{robots.name} is {result.discarded} with no rules, so it is taken as empty.")
-    if target:
-        write_file(target, result.data)
-    if output is Format.JSON:
-        print_json(result.to_json())
-    elif not target and sys.stdout.isatty():
-        print(*map(printable, parse(result.data).lines), sep="\n")
-    elif not target:
-        sys.stdout.buffer.write(result.data)
-    sys.stdout.flush()
+    deliver(result, target, output)
     show(result, meaning)
 
 

@@ -18,6 +18,8 @@ class Grade(StrEnum):
     """The reader's own code is run, and its answers are compared with ours."""
     DOCUMENTED = "documented"
     """Its operator says so."""
+    OBSERVED = "observed"
+    """A probe on a site saw it behave so. That is one site at one time, and not a promise."""
     REPORTED = "reported"
     """A third party says so."""
     ASSUMED = "assumed"

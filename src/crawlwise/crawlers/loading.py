@@ -125,13 +125,23 @@ def _with_inherited(own: dict[str, Fact]) -> dict[str, Fact]:
 def _dialect(own: dict[str, Fact]) -> Dialect:
     dialect = DIALECTS[own["dialect"].value] if "dialect" in own else RFC_9309
     for topic, answers in ANSWERS.items():
-        if topic in own and own[topic].known:
+        if topic in own and own[topic].known and not _confirms_dialect(own, topic):
             dialect = varied(dialect, answers[own[topic].value])
     if "delay" in own and own["delay"].value != "leaves":
         dialect = varied(dialect, {"closed_past_delay": None})
     if "status" in own:
         dialect = _with_status(dialect, tuple(own["status"].value.items()))
     return dialect
+
+
+def _confirms_dialect(own: dict[str, Fact], topic: str) -> bool:
+    """Whether a probe saw what the crawler's dialect says anyway.
+
+    The dialect then keeps its own choices, which are more exact than those of the general answer.
+    """
+    stated = dialect_facts(own["dialect"].value).get(topic) if "dialect" in own else None
+    fact = own[topic]
+    return stated is not None and fact.grade is Grade.OBSERVED and fact.value == stated.value
 
 
 @cache

@@ -18,7 +18,8 @@ _SHORT = {
 }
 LEGEND = (
     "? means not known, so RFC 9309 is assumed. ~ means reported by a third party. The rest is "
-    "documented or tested. 403 and 503 show what the crawler does when robots.txt has that status. "
+    "documented, tested, or observed by a probe. 403 and 503 show what the crawler does when "
+    "robots.txt has that status. "
     "Precedence shows which rule wins: the longest pattern, the longest without * and $ (literal), "
     "the longest matched text (match), the first line, or any Disallow."
 )

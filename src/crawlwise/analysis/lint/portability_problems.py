@@ -83,7 +83,7 @@ def _made_up(witness: Witness) -> str:
 
 
 def _deserves_warning(found: Departure) -> bool:
-    has_evidence = found.crawler.fact(found.topic).grade in (Grade.TESTED, Grade.DOCUMENTED)
+    has_evidence = found.crawler.fact(found.topic).grade.weakness <= Grade.OBSERVED.weakness
     return found.token is None and is_major(found.crawler) and has_evidence
 
 

@@ -119,7 +119,7 @@ class _Step:
             # Bingbot takes the delay of the * group even if it has a group of its own.
             inherits = UNNAMED in self.targets and each.crawler.dialect.inherits_star_delay
             if not inherits or each.comparison.result is not Result.EQUIVALENT:
-                yield _harm(each)
+                yield harm(each)
         yield from self._changed_signals(new)
         if self.seconds is None:
             yield from (_still_open(c, new) for c in self.targets if not is_blocked(new, c))
@@ -127,7 +127,7 @@ class _Step:
         for each in crawler_diffs(self.old, new, self.targets):
             rules = each.crawler.read(new)
             if each.comparison.result is not Result.EQUIVALENT and not rules.overruled:
-                yield _harm(each)
+                yield harm(each)
             if (
                 new.rules_for_chain(each.crawler.tokens, UNNAMED.dialect).crawl_delay
                 != self.seconds
@@ -144,7 +144,8 @@ class _Step:
                 yield f"the edit would also change the usage signals for {shorten(each.name)}."
 
 
-def _harm(change: CrawlerDiff) -> str:
+def harm(change: CrawlerDiff) -> str:
+    """What an edit would change for a crawler, to follow the word "because"."""
     name = shorten(change.crawler.name)
     for witness in change.comparison.witnesses:
         return (

@@ -5,6 +5,7 @@ import { el } from "./dom.js";
 const GRADES = {
   tested: "Its own code was run and compared with Crawlwise",
   documented: "Its operator says so",
+  observed: "A probe on a site saw it behave so",
   reported: "A third party says so",
   assumed: "Nothing is known, so RFC 9309 is applied",
 };

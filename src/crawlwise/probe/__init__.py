@@ -1,0 +1,1 @@
+"""Learns how a crawler reads robots.txt from the test pages that it fetches."""
