@@ -7,7 +7,7 @@ drop links and logs lose lines. The open controls show how often that happens to
 from __future__ import annotations
 
 from collections.abc import Collection
-from math import comb
+from math import comb, perm
 
 from crawlwise.probe.layout import Layout, Test
 
@@ -32,12 +32,10 @@ class Evidence:
         ]
         self.controls = len(taken)
         self.missing = frozenset(links[n].path for n in missing)
-        self.skipped = frozenset(
-            links[n].path for n in missing if links[n].test and {n - 1, n + 1} <= set(taken)
-        )
+        between = {n + 1 for n in taken} & {n - 1 for n in taken}
+        self.skipped = frozenset(links[n].path for n in missing if n in between)
         """The missing test pages with an open control that it took on both sides."""
-        lost = sum(not links[n].test for n in missing)
-        self._loss = (lost + 1) / (lost + len(taken) + 2)
+        self._lost = sum(not links[n].test for n in missing)
         self._layout = layout
         self._pages: dict[Test, frozenset[str]] = {}
 
@@ -52,9 +50,14 @@ class Evidence:
         if len(expected & self.skipped) < MIN_SKIPPED:
             return False
         missing = len(expected & self.missing)
-        chance = _chance_of_losing(missing, missing + len(fetched), self._loss)
+        chance = self._chance_of_losing(missing, missing + len(fetched))
         return chance < (MAX_CHANCE_IF_SOME_FETCHED if fetched else MAX_CHANCE)
 
-
-def _chance_of_losing(at_least: int, of: int, loss: float) -> float:
-    return sum(comb(of, n) * loss**n * (1 - loss) ** (of - n) for n in range(at_least, of + 1))
+    def _chance_of_losing(self, at_least: int, of: int) -> float:
+        """The beta-binomial distribution, which allows for a rate of loss that is only estimated."""
+        lost, kept = self._lost, self.controls
+        ways = (
+            comb(of, n) * perm(lost + n, n) * perm(kept + of - n, of - n)
+            for n in range(at_least, of + 1)
+        )
+        return sum(ways) / perm(lost + kept + 1 + of, of)

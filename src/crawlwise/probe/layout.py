@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_lowercase
 from typing import NamedTuple
 
 FOLDER_PREFIX = "/crawlwise-probe-"
@@ -18,13 +19,14 @@ ENDINGS = (".html", ".htm")
 """The endings that pages can have. The second is for a site that disallows the first."""
 COPIES = 5
 """How many pages each test has. One missing fetch may be an accident, but five are not."""
+_NAME_LENGTH = 19
 
 
 class Test(NamedTuple):
     """Some rules, and the pages that they open or close, depending on how a crawler reads them.
 
     In `page` and `rules`, `{n}` is the number of a page, `{ending}` is its ending, and `{folder}`
-    is the probe's folder.
+    is the probe's folder with the test's own letter.
     """
 
     name: str
@@ -115,11 +117,12 @@ class Layout:
     @cached_property
     def links(self) -> tuple[Link, ...]:
         """The start page's links, in order. Each test page has an open control on both sides."""
-        links = [self._control(0, CLOSED)]
+        links = []
         for number in range(1, COPIES + 1):
+            links.append(Link(self._filled("{folder}visit-{n}{ending}", None, number)))
             for test in TESTS:
-                links.append(Link(self.folder + self._filled(test.page, number), test))
-                links.append(self._control(len(links) // 2, test))
+                links.append(Link(self._filled("{folder}" + test.page, test, number), test))
+                links.append(Link(self._filled(_control_after(test), test, number)))
         return tuple(links)
 
     @cached_property
@@ -133,27 +136,30 @@ class Layout:
     def rules(self, tests: Iterable[Test] = TESTS) -> list[str]:
         """The lines for robots.txt."""
         lines = (
-            self._filled(rule, number)
+            self._filled(rule, test, number, "{folder}" + test.page)
             for test in tests
             for rule in test.rules
             for number in range(1, COPIES + 1)
         )
         return list(dict.fromkeys(lines))
 
-    def _control(self, number: int, after: Test) -> Link:
-        """An open control.
+    def _filled(self, text: str, test: Test | None, number: int, page: str = "") -> str:
+        """`text` with its names filled in. `page` is the page that it is about, if it is a rule.
 
-        A crawler may sort its links by name or by length, and then stop early. So each test page
-        has one control that sorts before it and one that sorts after it. A crawler may also avoid
-        some kinds of URL, so a control has the form of the test page before it.
+        A crawler may sort its links by name or by length, and then stop early. So the tests' letters
+        keep each page between its controls, and zeros make all the paths equally long.
         """
-        name = "z-the-open-control" if number % 2 else "a"
-        joint = "=" if "=" in after.page else "-"
-        ending = "/" if after.page.endswith("/") else self.ending
-        return Link(f"{self.folder}{name}{joint}{number:02}{ending}")
+        letter = ascii_lowercase[TESTS.index(test) + 1 if test else 0]
+        names = {"folder": f"{self.folder}{letter}-", "ending": self.ending}
+        rest = len((page or text).format(**names, n="")) - len(self.folder)
+        return text.format(**names, n=f"{number:0{_NAME_LENGTH - rest}}")
 
-    def _filled(self, text: str, number: int) -> str:
-        return text.format(folder=self.folder, ending=self.ending, n=number)
+
+def _control_after(test: Test) -> str:
+    """A crawler may avoid some kinds of URL, so a control has the form of the page before it."""
+    joint = "=" if "=" in test.page else "-"
+    ending = "/" if test.page.endswith("/") else "{ending}"
+    return f"{{folder}}visit{joint}{{n}}{ending}"
 
 
 def file_of(path: str) -> str:

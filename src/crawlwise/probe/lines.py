@@ -13,7 +13,7 @@ ABOVE_GROUP = "# Crawlwise probe: this group was added for the test rules."
 STAR_LINE = "User-agent: *"
 
 _VALUE = re.compile(f"{FOLDER_PREFIX}{NAME_PATTERN}/")
-_RULE = re.compile(rf"\s*(?:allow|disall?ow)\s*:\s*({_VALUE.pattern})", re.IGNORECASE)
+_RULE = re.compile(rf"\s*(?i:allow|disall?ow)\s*:\s*({_VALUE.pattern})")
 
 
 def is_probe_value(value: str) -> bool:

@@ -15,6 +15,7 @@ from crawlwise.analysis.diff import PREFERENCE
 from crawlwise.crawlers.crawler import Crawler
 from crawlwise.probe.layout import ENDINGS, TESTS, Layout, Test, file_of
 from crawlwise.probe.lines import ABOVE_GROUP, ABOVE_RULES, STAR_LINE
+from crawlwise.robots.compiling import first
 from crawlwise.robots.editing import replace_lines
 from crawlwise.robots.file import RobotsFile, parse
 from crawlwise.robots.groups import Group
@@ -36,11 +37,14 @@ def drafts(robots: RobotsFile, readers: Sequence[Crawler], layout: Layout) -> It
     The result is empty if no group can take the rules.
     """
     places = _Places(robots, readers, layout)
-    everywhere = {line: tests for line in places.wanted if (tests := places.tests_at(line))}
-    above_rules = {line: tests for line, tests in everywhere.items() if places.wanted[line]}
+    usual = {line: tests for line in places.above_rules if (tests := places.tests_at(line))}
+    more = {line: tests for line in places.after_names if (tests := places.tests_at(line))}
+    for top, bottom in places.above_rules.items():
+        if top not in usual and (tests := places.tests_at(bottom, is_last=True)):
+            more[bottom] = tests
     seen = {robots.data}
     for adds_star in (True, False) if STAR not in robots.names() else (False,):
-        for chosen in (everywhere, above_rules):
+        for chosen in (more | usual, usual):
             if (data := _planted(robots, layout, chosen, adds_star)) not in seen:
                 seen.add(data)
                 yield parse(data)
@@ -51,31 +55,37 @@ class _Places:
 
     def __init__(self, robots: RobotsFile, readers: Sequence[Crawler], layout: Layout) -> None:
         self._layout = layout
-        self.wanted: dict[int, bool] = {}
-        """Each line, and whether it is a rule. If it is not, it follows a group without rules."""
-        self._closed: defaultdict[Group, set[str]] = defaultdict(set)
-        """The probe's paths that are already closed to a reader of each group."""
+        self._paths = {*layout.paths, *map(file_of, layout.paths)}
+        self.above_rules: dict[int, int] = {}
+        """The line of each group's first rule, and the line below its last rule."""
+        self.after_names: set[int] = set()
+        """The line below each group that has no rule."""
+        self._closed: defaultdict[tuple[Group, bool], set[str]] = defaultdict(set)
+        """The probe's paths that are closed to a reader of a group, by whether order decides."""
         readings = (each.read(robots) for each in readers)
         for rules in {each.matcher: each for each in readings if not each.overruled}.values():
             self._add(rules)
         for group in groups_of(PREFERENCE.read(robots).agent_lines):
-            self._closed[group].add(layout.folder)  # A rule there would state a preference.
+            self._closed[group, False].add(layout.folder)  # A rule there would state a preference.
         lists = {id(found): found for each in readers if (found := robots.groups(each.dialect))}
         self._groupings = list(lists.values())
 
     def _add(self, rules: Rules) -> None:
-        groups, paths = groups_of(rules.agent_lines), self._layout.paths
-        closed = {path for path in (*paths, *map(file_of, paths)) if not rules.allows(path)}
+        groups = groups_of(rules.agent_lines)
+        closed = {path for path in self._paths if not rules.allows(path)}
         for group in groups:
-            self._closed[group] |= closed
-        if with_rules := next((group for group in groups if group.rules), None):
-            self.wanted[with_rules.rules[0].line] = True
+            self._closed[group, rules.dialect.precedence is first] |= closed
+        if ruled := next((group.rules for group in groups if group.rules), None):
+            self.above_rules[ruled[0].line] = ruled[-1].line + 1
         elif groups:
             settings = (each for each in groups[0].others if each.key in PER_CRAWLER)
-            self.wanted.setdefault(max((*groups[0].agents, *settings)).line + 1, False)
+            self.after_names.add(max((*groups[0].agents, *settings)).line + 1)
 
-    def tests_at(self, line: int) -> list[Test]:
-        """The tests whose rules can go above `line`, however a crawler divides the file."""
+    def tests_at(self, line: int, *, is_last: bool = False) -> list[Test]:
+        """The tests whose rules can go above `line`, however a crawler divides the file.
+
+        As a group's last rules, they open nothing to a reader for which the first match wins.
+        """
         closed: set[str] = set()
         for groups in self._groupings:
             if not (count := bisect_left(groups, line, key=lambda each: each.agents[0].line)):
@@ -84,7 +94,8 @@ class _Places:
             if line <= group.agents[-1].line:
                 return []  # A rule here would cut the group's list of names in two.
             if line <= max(group.agents[-1:] + group.rules[-1:] + group.others[-1:]).line + 1:
-                closed |= self._closed[group]
+                closed |= self._closed[group, False]
+                closed |= set() if is_last else self._closed[group, True]
         if self._layout.folder in closed:
             return []
         return [test for test in TESTS if not self._would_open(test, closed)]

@@ -82,7 +82,7 @@ def plant_probe(robots: RobotsFile, output: FileName, *, name: str | None = None
     folders = chain(
         [f"{FOLDER_PREFIX}{name}/"] if name else [],
         [earlier.layout.folder] if earlier else [],
-        (each.lower() for each in removal.folders),
+        removal.folders,
         [f"{FOLDER_PREFIX}{secrets.token_hex(3)}/"],
     )
     original, folder = parse(removal.data), next(folders)

@@ -19,20 +19,15 @@ from crawlwise.text import shorten
 
 
 def readers_of(robots: RobotsFile) -> list[Crawler]:
-    """The catalogue, and in every dialect each name in the file or the catalogue, and no name.
-
-    Of the names that find the same lines in a dialect, only one is kept.
-    """
+    """The catalogue, and in every dialect: no name, and each name in the file or the catalogue."""
     known = catalogue.crawlers()
-    others: dict[object, Crawler] = {}
-    for each in (UNNAMED, *named_in(robots), *known):
-        for dialect in DIALECTS.values():
-            lines = robots.rules_for_chain(each.tokens, dialect).group_lines
-            if (key := (dialect, lines, each.tokens[-1])) not in others:
-                who = "an unnamed crawler" if each is UNNAMED else shorten(each.name, 40)
-                name = f"{who} in the dialect {dialect.name}"
-                others[key] = Crawler(name=name, tokens=each.tokens, dialect=dialect)
-    return [*known, *others.values(), PREFERENCE]
+    names = {each.tokens: shorten(each.name, 40) for each in (*named_in(robots), *known)}
+    others = (
+        Crawler(name=f"{who} in the dialect {name}", tokens=tokens, dialect=dialect)
+        for tokens, who in {**names, UNNAMED.tokens: "an unnamed crawler"}.items()
+        for name, dialect in DIALECTS.items()
+    )
+    return [*known, *others, PREFERENCE]
 
 
 def changes_outside(old: RobotsFile, new: RobotsFile, readers: Sequence[Crawler]) -> Iterator[str]:
@@ -42,10 +37,11 @@ def changes_outside(old: RobotsFile, new: RobotsFile, readers: Sequence[Crawler]
     files without those rules. The lines still count for the size of the file and for its groups.
     """
     old, new = (each.narrowed(lambda value: not is_probe_value(value)) for each in (old, new))
-    for each in crawler_diffs(old, new, readers):
+    readings = _readings(old, new, readers)
+    for each in crawler_diffs(old, new, readings.values()):
         if each.result is not Result.EQUIVALENT:
             yield harm(each)
-    for (before, after), reader in _readings(old, new, readers).items():
+    for (before, after), reader in readings.items():
         if _pace(before) != _pace(after):
             yield f"the edit would also change the pace that is asked of {reader.name}."
         if not has_same_signals(before, after):
@@ -79,7 +75,13 @@ def openings_inside(
 def _readings(
     old: RobotsFile, new: RobotsFile, readers: Sequence[Crawler]
 ) -> dict[tuple[Rules, Rules], Crawler]:
-    return {(each.read(old), each.read(new)): each for each in reversed(readers)}
+    """One reader for each way in which the two files are read."""
+    found: dict[object, Crawler] = {}
+    for each in readers:
+        if each.obeys != "no":  # The diff passes over these, so they cannot stand for others.
+            lines = each.read(old).group_lines, each.read(new).group_lines
+            found.setdefault((each.dialect, lines), each)
+    return {(each.read(old), each.read(new)): each for each in found.values()}
 
 
 def _pace(rules: Rules) -> object:

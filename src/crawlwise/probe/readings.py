@@ -64,7 +64,8 @@ class Readings:
     def _may_match(self, value: str) -> bool:
         """False for most of the rules that cannot match in the probe's folder, to save time."""
         start = value[:3]
-        return not (start[:1] == "/" and start[1:].isalnum() and start != self._layout.folder[:3])
+        is_plain = start.startswith("/") and start[1:].isalnum()
+        return not is_plain or self._layout.folder.startswith(start)
 
 
 def _rules_in(rules: Rules) -> object:

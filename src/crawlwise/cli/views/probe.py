@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from crawlwise.cli.views.style import say
 from crawlwise.crawlers.topics import TITLES
@@ -118,17 +118,17 @@ class LiveView:
 
     def __init__(self, *, as_json: bool, why: bool) -> None:
         self._as_json, self._why = as_json, why
-        self._shown: dict[str, object] = {}
+        self._shown: Mapping[str, object] = {}
 
     def update(self, report: ProbeReport) -> None:
-        before, self._shown = self._shown, {}
+        states = {each.name: (each.summary, each.facts) for each in report.crawlers}
         for each in report.crawlers:
-            state = self._shown[each.name] = each.summary, each.facts, bool(each.pages)
-            if state == before.get(each.name):
+            if states[each.name] == self._shown.get(each.name):
                 continue
             if self._as_json:
                 print(json.dumps(each.to_json()))
             else:
                 say()
                 _show_crawler(each, self._why)
+        self._shown = states  # Only now, so that a reading that Ctrl-C cuts off is printed again.
         sys.stdout.flush()
