@@ -56,9 +56,9 @@ def _entry(result: CrawlerResult, number: int) -> str | None:
         return None
     first, last = (iso(time)[:10] for time in result.period)
     source = f"probe-{number}"
-    when = f"on {first}" if first == last else f"from {first} to {last}"
-    unverified = ", at addresses that were not verified" * bool(result.unverified_hits)
-    title = f"A probe of robots.txt, which it visited {when}{unverified}"
+    since = f", over the days from {first}" * (first != last)
+    unverified = ", with requests that were not verified" * bool(result.unverified_hits)
+    title = f"A probe of robots.txt{since}{unverified}"
     tail = "".join(
         f"facts.{topic} = {{ value = {_quoted(answer)}, "
         f'grade = "{Grade.OBSERVED}", source = "{source}" }}\n'

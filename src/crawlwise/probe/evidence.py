@@ -54,7 +54,7 @@ class Evidence:
         return chance < (MAX_CHANCE_IF_SOME_FETCHED if fetched else MAX_CHANCE)
 
     def _chance_of_losing(self, at_least: int, of: int) -> float:
-        """The beta-binomial distribution, which allows for a rate of loss that is only estimated."""
+        """It uses the beta-binomial distribution, because the rate of loss is only estimated."""
         lost, kept = self._lost, self.controls
         ways = (
             comb(of, n) * perm(lost + n, n) * perm(kept + of - n, of - n)

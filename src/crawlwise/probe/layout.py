@@ -146,8 +146,8 @@ class Layout:
     def _filled(self, text: str, test: Test | None, number: int, page: str = "") -> str:
         """`text` with its names filled in. `page` is the page that it is about, if it is a rule.
 
-        A crawler may sort its links by name or by length, and then stop early. So the tests' letters
-        keep each page between its controls, and zeros make all the paths equally long.
+        A crawler may sort its links by name or by length, and then stop early. So each test has a
+        letter that keeps its pages between their controls, and zeros make all paths equally long.
         """
         letter = ascii_lowercase[TESTS.index(test) + 1 if test else 0]
         names = {"folder": f"{self.folder}{letter}-", "ending": self.ending}

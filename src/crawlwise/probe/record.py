@@ -52,6 +52,8 @@ def load_probe(folder: Path) -> Probe:
     try:
         record = json.loads(text)
         version = record["version"]
+        if not isinstance(version, int):
+            raise ValueError("version is not a whole number")
         if version == VERSION:
             return _probe(record)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
@@ -61,7 +63,7 @@ def load_probe(folder: Path) -> Probe:
             "Use the file as `crawlwise probe plant` wrote it."
         ) from None
     raise InputError(
-        f"{path} has version {version!r:.20} of the format, but this release of Crawlwise reads "
+        f"{path} has version {version} of the format, but this release of Crawlwise reads "
         f"only version {VERSION}. Upgrade Crawlwise."
     )
 
