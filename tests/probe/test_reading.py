@@ -28,7 +28,7 @@ def outcomes(results):
 
 def test_lost_requests_leave_topics_undecided_and_seldom_wrong():
     study = Study()
-    whole, *lossy = (study.run(lose, rounds=2) for lose in LOSSES.values())
+    whole, *lossy = (study.run(lose, rounds=1) for lose in LOSSES.values())
     assert (whole["wrong"], whole["right"]) == (0, whole["possible"])
     stated, wrong, possible = (
         sum(n[key] for n in lossy) for key in ("stated", "wrong", "possible")

@@ -121,7 +121,7 @@ def _faults(
     if next(without_probe(new)) != old.data:
         yield (
             "removing it would not give back the same bytes. Save the file as UTF-8, with one kind "
-            "of line end."
+            "of line end, and with a rule in its last group."
         )
 
 
