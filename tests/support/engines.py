@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
@@ -63,7 +64,7 @@ def reading(loaded, data, reader, urls, agent="FernBot"):
     rules = robots.rules_for(agent, dialect)
     matcher = rules.matcher
     # A matcher answers its first URL in another way, so a few URLs also get a new one.
-    first = [dialect.make_matcher(*matcher.__reduce__()[1]).rule_for(url) for url in urls[-6:]]
+    first = [copy(matcher).rule_for(url) for url in urls[-6:]]
     return {
         "records": robots.records(dialect),
         "groups": [(each.agents, each.bare_rules, each.others) for each in robots.groups(dialect)],

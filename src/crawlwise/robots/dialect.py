@@ -81,7 +81,8 @@ class Dialect:
 
     @cached_property
     def make_matcher(self) -> MatcherMaker:
-        return matcher_maker(self.matching)
+        own = (compiling.ROBOTS_TXT,) if self.exempts_robots_txt else ()
+        return matcher_maker(self.matching, own)
 
     def __repr__(self) -> str:
         return f"<Dialect {self.name}>"

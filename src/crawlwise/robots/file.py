@@ -8,7 +8,7 @@ from itertools import chain
 from operator import attrgetter
 
 from crawlwise.errors import InputError, InvalidAgentError
-from crawlwise.robots.compiling import CLOSED, ROBOTS_TXT, Matching
+from crawlwise.robots.compiling import CLOSED, ROBOTS_TXT
 from crawlwise.robots.decoding import as_bytes, sniffing
 from crawlwise.robots.dialect import Dialect
 from crawlwise.robots.dialects import RFC_9309, dialect_named
@@ -22,7 +22,7 @@ from crawlwise.robots.names import (
     is_browser_style,
     product_token,
 )
-from crawlwise.robots.native_matcher import matcher_for
+from crawlwise.robots.native_matcher import MatcherMaker, matcher_for
 from crawlwise.robots.records import BareRecord, Key, Record, split_lines
 from crawlwise.robots.rules import Rules, asked_delay
 from crawlwise.robots.spelling import Spelling
@@ -75,7 +75,7 @@ class RobotsFile:
         self.warnings = warnings
         """Anything unusual about the fetch, such as an error status."""
         self._stages = Stages(data)
-        self._matchers: dict[tuple[Matching, tuple[Group, ...]], Matcher] = {}
+        self._matchers: dict[tuple[MatcherMaker, tuple[Group, ...]], Matcher] = {}
         self._rules_by_chain: dict[tuple[tuple[str, ...], Dialect], Rules] = {}
         self._rules_by_agent: dict[tuple[str, str | Dialect], Rules] = {}
         self._rules_of: Callable[[Group], list[BareRecord]] = _ALL_RULES
@@ -160,7 +160,8 @@ class RobotsFile:
             return Rules(dialect, _OPEN, overruled=Reason.TOO_LARGE)
         index = stages.names(dialect)
         star = index.get(STAR, [])
-        for token in tokens:
+        # Most files name no crawler, and then there is no need to look for its own tokens.
+        for token in (STAR,) if star and len(index) == 1 and STAR in tokens else tokens:
             agent_lines = star if token == STAR else dialect.finder(index, token.strip().lower())
             if agent_lines:
                 break
@@ -192,7 +193,7 @@ class RobotsFile:
 
     def _matcher(self, agent_lines: list[AgentLine], dialect: Dialect) -> Matcher:
         groups = (agent_lines[0].group,) if len(agent_lines) == 1 else groups_of(agent_lines)
-        key = (dialect.matching, groups)
+        key = (dialect.make_matcher, groups)
         matcher = self._matchers.get(key)
         if matcher is None:
             records = (
@@ -200,8 +201,7 @@ class RobotsFile:
                 if len(groups) == 1
                 else list(chain.from_iterable(map(self._rules_of, groups)))
             )
-            own = (ROBOTS_TXT,) if dialect.exempts_robots_txt else ()
-            matcher = self._matchers[key] = dialect.make_matcher(records, dialect.matching, own)
+            matcher = self._matchers[key] = dialect.make_matcher(records)
         return matcher
 
     def __reduce__(self) -> tuple[type[RobotsFile], tuple[object, ...]]:

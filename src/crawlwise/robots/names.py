@@ -67,7 +67,8 @@ def index_names(groups: list[Group], namer: Namer) -> NameIndex:
     new = tuple.__new__  # This takes half as long as calling AgentLine().
     for group in groups:
         for record in group.agents:
-            for name in namer(record.value.lower()):
+            value = record.value
+            for name in (STAR,) if value == STAR else namer(value.lower()):
                 line = new(AgentLine, (record, group))
                 if name in index:
                     index[name].append(line)

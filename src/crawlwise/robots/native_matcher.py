@@ -21,12 +21,12 @@ _WEIGHTS: dict[Precedence, tuple[int, int, int]] = {
 """Each precedence as the strength that a rule gets for a character, a `*` or `$`, and an Allow."""
 
 _Choices = tuple[Key, type[Rule], Callable[[BareRecord], list[Rule]], Speller, bytes]
-MatcherMaker = Callable[[list[BareRecord], Matching, Sequence[Rule]], Matcher]
+MatcherMaker = Callable[[list[BareRecord]], Matcher]
 
 
 class NativeMatcher(Matcher):
     def __init__(
-        self, choices: _Choices, records: list[BareRecord], matching: Matching, own: Sequence[Rule]
+        self, records: list[BareRecord], matching: Matching, own: Sequence[Rule], choices: _Choices
     ) -> None:
         self.backtracks = matching.backtracks
         self._records, self._matching, self._own, self._compiled = records, matching, own, {}
@@ -40,25 +40,28 @@ class NativeMatcher(Matcher):
     def winner(self, path: str) -> Rule | None:
         return self._patterns.winner(path)
 
-    def __reduce__(self) -> tuple[MatcherMaker, tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., Matcher], tuple[object, ...]]:
         """The process that loads it may have no kernel."""
         return matcher_for, (self._records, self._matching, self._own)
 
 
-def matcher_maker(matching: Matching) -> MatcherMaker:
-    """Makes the fastest kind of matcher that can follow `matching`."""
-    if matching.by_matched_text:
-        return MatchedTextMatcher
-    if native.HAS_KERNEL and matching.precedence in _WEIGHTS:
-        return partial(NativeMatcher, _kernel_choices(matching))
-    return Matcher
+@cache
+def matcher_maker(matching: Matching, own: tuple[Rule, ...]) -> MatcherMaker:
+    """Makes the fastest kind of matcher that can follow `matching`.
+
+    Equal arguments give the same object, so it can stand for them in the key of a cache.
+    """
+    if native.HAS_KERNEL and not matching.by_matched_text and matching.precedence in _WEIGHTS:
+        choices = _kernel_choices(matching)
+        return lambda records: NativeMatcher(records, matching, own, choices)
+    kind = MatchedTextMatcher if matching.by_matched_text else Matcher
+    return lambda records: kind(records, matching, own)
 
 
 def matcher_for(records: list[BareRecord], matching: Matching, own: Sequence[Rule] = ()) -> Matcher:
-    return matcher_maker(matching)(records, matching, own)
+    return matcher_maker(matching, tuple(own))(records)
 
 
-@cache
 def _kernel_choices(matching: Matching) -> _Choices:
     """`matching` as the structs `Choices` and `Settings` of `kernel/patterns.c`."""
     spelling, unchanged = matching.spelling, matching.spelling.unchanged
