@@ -26,6 +26,12 @@ def test_the_summary_fits_a_screen_and_answers_first(cli):
     assert "  Search engines  Googlebot: refused at /shop/cart." in lines
 
 
+def test_an_allowed_home_page_does_not_hide_that_the_rest_is_refused(cli):
+    run = cli("enforce", "-", stdin=b"User-agent: *\nAllow: /$\nDisallow: /\n")
+    text = " ".join(run.out.split())
+    assert "never refused" not in text and "more: refused everywhere, except /$." in text
+
+
 def test_the_summary_names_a_search_engine_that_is_shut_out(cli, saved):
     run = cli("enforce", saved("User-agent: Bingbot\nDisallow: /\n"))
     assert "shuts out search engines: Bingbot" in " ".join(run.out.split("\n\n")[0].split())

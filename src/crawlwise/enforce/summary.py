@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 from crawlwise.analysis.check.access import Access, samples
@@ -137,7 +138,12 @@ def closure_of(subject: Subject) -> Closure:
 
 def _decides(rule: Rule, reading: Rules, subject: Subject) -> bool:
     """Whether the server does what the rule says, for a typical URL that it matches."""
-    urls = (_example(most_general(shape), reading) for shape in shapes(rule.pattern))
+    # The first example of `Disallow: /` is the home page, which is often the one exception.
+    urls = (
+        url
+        for shape in shapes(rule.pattern)
+        for url in islice(_examples(most_general(shape), reading), 1 if rule.allow else None)
+    )
     return any(any(each.allows(url) for each in subject.readings) == rule.allow for url in urls)
 
 
@@ -151,7 +157,7 @@ def _may_share_a_forbidden_url(one: Rules, other: Rules) -> bool:
     try:
         for left, right in product(lefts, rights):
             budget.spend()
-            urls = (_example(path, one) for path in overlaps(left, right, budget))
+            urls = (url for path in overlaps(left, right, budget) for url in _examples(path, one))
             if any(not (one.allows(url) or other.allows(url)) for url in urls):
                 return True
     except BudgetSpentError:
@@ -159,8 +165,8 @@ def _may_share_a_forbidden_url(one: Rules, other: Rules) -> bool:
     return False
 
 
-def _example(path: str, rules: Rules) -> str:
-    return next(examples(path, rules.dialect.spelling))
+def _examples(path: str, rules: Rules) -> Iterator[str]:
+    return examples(path, rules.dialect.spelling)
 
 
 def _restricts(rules: Rules) -> bool:
