@@ -141,7 +141,7 @@ def test_the_commands_plant_twice_and_remove(cli, tmp_path):
 def test_a_site_without_a_file_gets_one(site, tmp_path):
     planting = plant_probe(crawlwise.load_robots(site({}).url), tmp_path)
     assert {"*", "Googlebot"} <= set(planting.reached)
-    assert "AdsBot-Google" in planting.without_rules  # It does not read the * group.
+    assert "AdsBot-Google" in planting.without_group  # It does not read the * group.
     assert remove_probe(crawlwise.load_robots(tmp_path / "robots.txt")).data == b""
 
 
@@ -184,3 +184,9 @@ def test_a_bad_record_is_refused(cli, planted, tmp_path, edit, cause):
         (tmp_path / "crawlwise-probe.json").write_text(json.dumps(edit(record)))
     run = cli("probe", "read", tmp_path, planted.log([]), "--offline")
     assert (run.status, cause in run.err) == (2, True)
+
+
+def test_planting_under_a_new_name_says_to_delete_the_old_folder(cli, tmp_path):
+    plant = ("probe", "plant", "-", "--output", tmp_path / "site", "--name")
+    assert "It can test Googlebot" in cli(*plant, "old", stdin=b"").out
+    assert "Delete /crawlwise-probe-old/ from the site" in cli(*plant, "new", stdin=b"").out

@@ -245,6 +245,79 @@ def test_logs_without_a_visit_give_a_file_that_loads(cli, planted, tmp_path, lin
     assert cli("crawlers", "GPTBot", "--catalogue", file).status == 0
 
 
+def test_unverified_requests_do_not_replace_the_catalogues_facts(cli, planted, tmp_path):
+    lines = planted.visit(planted.allowed("wget"), GOOGLEBOT) + planted.visit(
+        planted.allowed(), GPTBOT
+    )
+    read = ("probe", "read", planted.folder, planted.log(lines), "--offline", "--output")
+    run = cli(*read, tmp_path / "a.toml")
+    assert "Left out Googlebot" in run.err and "--trust-unverified" in run.err
+    assert "facts about GPTBot come from requests that were not verified" in run.err
+    assert names_in(tmp_path / "a.toml") == ["GPTBot"]
+    cli(*read, tmp_path / "b.toml", "--trust-unverified")
+    assert names_in(tmp_path / "b.toml") == ["GPTBot", "Googlebot"]
+
+
+def names_in(file):
+    return sorted(each["name"] for each in tomllib.loads(file.read_text())["crawler"])
+
+
+def test_a_later_run_loses_no_facts_and_no_other_file(cli, planted, tmp_path):
+    def read(lines, file=tmp_path / "observed.toml"):
+        return cli("probe", "read", planted.folder, planted.log(lines), "--offline", "-o", file)
+
+    read(planted.visit(planted.allowed()))
+    first = (tmp_path / "observed.toml").read_text()
+    for lines in ([], planted.visit(planted.allowed()[:34])):
+        assert "no new facts" in read(lines).err
+        assert (tmp_path / "observed.toml").read_text() == first
+    run = read(
+        planted.visit(planted.allowed(), "MossBot/1")
+        + planted.page_lines(planted.links, "DeafBot/1")
+    )
+    assert "kept the earlier facts about 1 more" in run.err and "Left out DeafBot" in run.err
+    assert run.out.startswith("DeafBot fetched closed pages, but may not have had")
+    assert "--also DeafBot" in " ".join(run.out.split())
+    assert names_in(tmp_path / "observed.toml") == ["FernBot", "MossBot"]
+    assert cli("crawlers", "MossBot", "--catalogue", tmp_path / "observed.toml").status == 0
+    (other := tmp_path / "robots.txt").write_text(ROBOTS)
+    run = read(planted.visit(planted.allowed()), other)
+    assert (run.status, "not overwritten" in run.err, other.read_text()) == (2, True, ROBOTS)
+
+
+def test_a_compressed_old_file_does_not_make_a_crawler_look_rude(planted):
+    old = planted.visit(planted.links, size=len(gzip.compress(ROBOTS.encode())))
+    report = crawlwise.read_probe(planted.folder, planted.log(old), offline=True)
+    assert report.crawlers[0].obeys is None and "did not get the planted" in report.warnings[0]
+    new = planted.visit(planted.allowed(), size=len(gzip.compress(planted.probe.robots.data)))
+    assert planted.read(new)["FernBot"].facts == RFC
+
+
+def test_the_summary_names_the_users_mistake(planted):
+    def summary(lines):
+        return crawlwise.read_probe(planted.folder, planted.log(lines), offline=True).summary
+
+    not_uploaded = [planted.robots_line(), *planted.page_lines([], status=404)]
+    assert summary(not_uploaded).startswith("The site does not serve the probe's pages.")
+    assert "another probe, at /crawlwise-probe-old/" in summary(
+        [line(path="/crawlwise-probe-old/a")]
+    )
+    assert "These logs end at 2026-03-10" in summary([line()])
+
+
+def test_each_departure_has_its_page_and_its_rules(cli, planted):
+    tie, end = pages_of(planted, "tie"), pages_of(planted, "end")
+    log = planted.log(planted.visit(sorted(set(planted.allowed()) ^ tie ^ end)))
+    out = " ".join(cli("probe", "read", planted.folder, log, "--offline", "--why").out.split())
+    rule = f"{planted.start}h-tie-"
+    assert (
+        f"skipped {min(tie)}, which RFC 9309 allows. The rules: Disallow: {rule} Allow: {rule}"
+        in out
+    )
+    assert f"It fetched {min(end)}, which RFC 9309 forbids." in out
+    assert out.count("The rules:") == 2
+
+
 def test_too_many_requests_are_refused(planted, monkeypatch):
     monkeypatch.setattr(logs, "MAX_HITS", 10)
     with pytest.raises(crawlwise.InputError, match="limit of 10 requests"):

@@ -51,6 +51,7 @@ _FLAGS = {
     "status": "--status",
     "stay_under": "--stay-under",
     "store": "--store",
+    "trust_unverified": "--trust-unverified",
     "trusted_proxies": "--trusted-proxy",
     "url_list": "--urls",
     "until": "--until",

@@ -24,7 +24,7 @@ from crawlwise.cli.verify_options import (
     range_lists,
     warn_with_flags,
 )
-from crawlwise.saving import check_not_input, write_file
+from crawlwise.saving import check_not_input
 from crawlwise.sources.robots import TIMEOUT
 from crawlwise.text import listing
 
@@ -88,6 +88,12 @@ def read(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write the facts for --catalogue."),
     ] = None,
+    trust_unverified: Annotated[
+        bool,
+        typer.Option(
+            "--trust-unverified", help="Let unverified requests replace the catalogue's facts."
+        ),
+    ] = False,
     why: WhyOption = False,
     show_all: Annotated[bool, typer.Option("--all", help="Show every crawler.")] = False,
     log_format: log_options.LogFormatOption = None,
@@ -146,8 +152,8 @@ def read(
     sys.stdout.flush()
     warn_with_flags(report.warnings)
     if target:
-        write_file(target, report.to_catalogue().encode())
-        note(f"Wrote {target}. Give it to any command with --catalogue.")
+        for sentence in report.save_catalogue(target, trust_unverified=trust_unverified):
+            note(with_flags(sentence))
     undecided = Exit.UNDECIDED if report.is_undecided else Exit.FINE
     raise typer.Exit(Exit.FINDINGS if report.has_findings else undecided)
 

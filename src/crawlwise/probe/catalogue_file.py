@@ -6,25 +6,112 @@ The file holds crawlers' names, answers and days. It has no address, header or p
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from crawlwise.crawlers import catalogue, user_file
 from crawlwise.crawlers.facts import Grade
 from crawlwise.dates import iso
 from crawlwise.errors import InputError
 from crawlwise.probe.results import CrawlerResult
+from crawlwise.robots.decoding import as_bytes
+from crawlwise.saving import FileName, write_file
+from crawlwise.sources.catalogue import MAX_BYTES
+from crawlwise.sources.files import read_text
+from crawlwise.text import listing, plural
 
 _HEAD = f"""# How crawlers read robots.txt, as `crawlwise probe read` observed it.
 version = {user_file.VERSION}
 """
+_TABLE = "\n[[crawler]]\n"
+_DOUBTFUL = "Left out {}, because the logs do not prove that the planted file was read."
+_CONTRADICTING = (
+    "Left out {}: the requests contradict the catalogue, but were not verified and may be fake. "
+    "Verify them, or give `trust_unverified`."
+)
+_UNVERIFIED = (
+    "The facts about {} come from requests that were not verified and may be fake. Verify them "
+    "before you enforce anything with this file."
+)
+_NAMELESS = "Left out {}, because a catalogue file cannot use the name."
+_KNOWN = "Left out {}, because the catalogue already has these facts."
 
 
-def catalogue_text(results: tuple[CrawlerResult, ...]) -> str:
-    entries: dict[str, str] = {}
+class Entries(NamedTuple):
+    texts: dict[str, str]
+    """The tables for each crawler, by its name in lower case."""
+    notes: list[str]
+    """What was left out, and what needs care."""
+
+
+def catalogue_text(texts: Mapping[str, str]) -> str:
+    return _HEAD + "".join(islice(texts.values(), user_file.MAX_CRAWLERS))
+
+
+def entries_of(results: Sequence[CrawlerResult], trust_unverified: bool) -> Entries:
+    texts: dict[str, str] = {}
+    noted: defaultdict[str, list[str]] = defaultdict(list)
     for each in results:
-        if len(entries) < user_file.MAX_CRAWLERS and (entry := _entry(each, len(entries) + 1)):
-            entries.setdefault(each.name.lower(), entry)
-    return _HEAD + "".join(entries.values())
+        if each.doubt:
+            noted[_DOUBTFUL].append(each.name)
+        elif each.may_be_fake and each.contradictions and not trust_unverified:
+            noted[_CONTRADICTING].append(each.name)
+        elif entry := _entry(each):
+            texts.setdefault(each.name.lower(), entry)
+            if each.may_be_fake:
+                noted[_UNVERIFIED].append(each.name)
+        elif each.obeys:
+            noted[_NAMELESS if new_facts(each) else _KNOWN].append(each.name)
+    return Entries(texts, [note.format(listing(names, 3)) for note, names in noted.items()])
+
+
+def save_catalogue(
+    results: Sequence[CrawlerResult], file: FileName, trust_unverified: bool
+) -> list[str]:
+    """Logs are rotated away, so the file keeps the earlier entries that this run cannot improve."""
+    old, (texts, notes) = _earlier_entries(file), entries_of(results, trust_unverified)
+    new = {name: text for name, text in texts.items() if not _says_less(text, old.get(name))}
+    if new or not old:
+        write_file(file, catalogue_text(old | new).encode())
+    if not new:
+        return [f"There are no new facts for {file}.", *notes]
+    kept = len(old.keys() - new.keys())
+    also = f", and kept the earlier facts about {kept:,} more" * bool(kept)
+    wrote = f"Wrote facts about {plural(len(new), 'crawler')} to {file}{also}."
+    return [f"{wrote} Load the file with `use_catalogue`.", *notes]
+
+
+def _earlier_entries(file: FileName) -> dict[str, str]:
+    text = read_text(file, limit=MAX_BYTES) if Path(file).is_file() else ""
+    head, *rest = text.split(_TABLE)
+    with suppress(tomllib.TOMLDecodeError, KeyError, AttributeError):
+        if not text or head.strip() == _HEAD.strip():
+            tables = [_TABLE + each for each in rest]
+            return {_table(each)["name"].lower(): each for each in tables}
+    raise InputError(
+        f"{file} is not as `crawlwise probe read` wrote it, so it is not overwritten. "
+        "Give a new name."
+    )
+
+
+def _table(entry: str) -> Any:
+    return tomllib.loads(entry)["crawler"][0]
+
+
+def _says_less(new: str, old: str | None) -> bool:
+    """Whether `old` has all the answers of `new`, and more."""
+
+    def answers(entry: str) -> set[tuple[str, str]]:
+        facts = _table(entry).get("facts", {})
+        return {(topic, str(fact.get("value"))) for topic, fact in facts.items()}
+
+    return old is not None and answers(new) < answers(old)
 
 
 def new_facts(result: CrawlerResult) -> Mapping[str, str]:
@@ -49,13 +136,13 @@ def new_facts(result: CrawlerResult) -> Mapping[str, str]:
     }
 
 
-def _entry(result: CrawlerResult, number: int) -> str | None:
+def _entry(result: CrawlerResult) -> str | None:
     """The crawler's tables, or None if it has no new fact or no name that a file could use."""
     facts = new_facts(result)
     if not (facts and result.period):
         return None
     first, last = (iso(time)[:10] for time in result.period)
-    source = f"probe-{number}"
+    source = f"probe-{sha256(as_bytes(result.name.lower())).hexdigest()[:10]}"
     since = f", over the days from {first}" * (first != last)
     unverified = ", with requests that were not verified" * bool(result.unverified_hits)
     title = f"A probe of robots.txt{since}{unverified}"
@@ -65,7 +152,7 @@ def _entry(result: CrawlerResult, number: int) -> str | None:
         for topic, answer in facts.items()
     )
     tail += f"\n[sources.{source}]\ntitle = {_quoted(title)}\ndate = {last}\n"
-    entries = (f"\n[[crawler]]\n{head}{tail}" for head in _heads(result))
+    entries = (f"{_TABLE}{head}{tail}" for head in _heads(result))
     return next((entry for entry in entries if result.crawler or _is_valid(entry)), None)
 
 

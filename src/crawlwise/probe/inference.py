@@ -44,7 +44,7 @@ class _Judge:
         self._layout, self._visit = layout, visit
         client = visit.client
         tokens = client.crawler.tokens if client.crawler else (client.token or STAR, STAR)
-        self._candidates = readings.of(tokens)
+        self._candidates, self._standard = readings.of(tokens), readings.standard(tokens)
         self._never_asked = visit.copy is Copy.NONE
         self._hits = visit.uncounted if self._never_asked else visit.counted
         self._first = {hit.path: hit for hit in reversed(self._hits)}
@@ -147,12 +147,17 @@ class _Judge:
     def _outcome(self, test: Test) -> Outcome:
         pages = self._layout.pages_of(test)
         hits: Iterable[Hit] = filter(None, map(self._first.get, pages))
-        return Outcome(
-            test.name,
-            test.about,
-            tuple(Request(hit.path, hit.time, hit.verified) for hit in hits),
-            tuple(page for page in pages if page in self._evidence.skipped),
-        )
+        fetched = tuple(Request(hit.path, hit.time, hit.verified) for hit in hits)
+        skipped = tuple(page for page in pages if page in self._evidence.skipped)
+        page, departure = pages[0], None
+        allowed = frozenset(filter(self._standard.allows, pages))
+        if forbidden := [each.path for each in fetched if each.path not in allowed]:
+            page, departure = forbidden[0], f"It fetched {forbidden[0]}, which RFC 9309 forbids."
+        elif self._evidence.refutes(test, allowed):
+            page = next(each for each in skipped if each in allowed)
+            departure = f"It skipped {page}, which RFC 9309 allows."
+        rules = self._layout.rules_at(test, page)
+        return Outcome(test.name, test.about, fetched, skipped, rules, departure)
 
 
 def _unexplained(refuted: Sequence[set[str]]) -> set[str]:

@@ -136,12 +136,21 @@ class Layout:
     def rules(self, tests: Iterable[Test] = TESTS) -> list[str]:
         """The lines for robots.txt."""
         lines = (
-            self._filled(rule, test, number, "{folder}" + test.page)
+            line
             for test in tests
-            for rule in test.rules
-            for number in range(1, COPIES + 1)
+            for alike in zip(
+                *(self.rules_at(test, page) for page in self.pages_of(test)), strict=True
+            )
+            for line in alike
         )
         return list(dict.fromkeys(lines))
+
+    def rules_at(self, test: Test, page: str) -> tuple[str, ...]:
+        """The test's lines that are about one of its pages."""
+        number = self.pages_of(test).index(page) + 1
+        return tuple(
+            self._filled(each, test, number, "{folder}" + test.page) for each in test.rules
+        )
 
     def _filled(self, text: str, test: Test | None, number: int, page: str = "") -> str:
         """`text` with its names filled in. `page` is the page that it is about, if it is a rule.

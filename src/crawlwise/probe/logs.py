@@ -20,13 +20,14 @@ from crawlwise.audit.reading import Progress, read_logs
 from crawlwise.audit.temporary import temporary_folder
 from crawlwise.audit.window import Window
 from crawlwise.charsets import named_encoding
-from crawlwise.dates import Moment
+from crawlwise.dates import Moment, iso
 from crawlwise.errors import InputError
 from crawlwise.net.verify.proxies import proxy_networks
 from crawlwise.net.verify.results import AddressStatus
 from crawlwise.net.verify.reverse_dns import ReverseDns
 from crawlwise.net.verify.verifier import Claim, Ranges, Verifier
 from crawlwise.probe.inference import gravest_first, judge
+from crawlwise.probe.layout import FOLDER_PREFIX, NAME_PATTERN
 from crawlwise.probe.readings import Readings
 from crawlwise.probe.record import Probe, load_probe
 from crawlwise.probe.report import ProbeReport
@@ -83,8 +84,11 @@ def read_probe(
     warnings = [*read.warnings, *verifier.warnings, *_warnings(probe, hits)]
     if read.lines.malformed:
         warnings.append(f"Skipped {plural(read.lines.malformed, 'line')} that could not be read.")
+    verifiable = verifier.verifiable
+    results = [replace(each, is_verifiable=each.name.lower() in verifiable) for each in results]
     crawlers = gravest_first(_with_fakes(results, fakes))
-    return ProbeReport(probe.layout.folder, crawlers, tuple(warnings))
+    obstacle = _obstacle(probe, hits, finder)
+    return ProbeReport(probe.layout.folder, crawlers, tuple(warnings), obstacle)
 
 
 class _Finder:
@@ -96,6 +100,10 @@ class _Finder:
         self._layout, self._hosts, self._own, self._verifier = probe.layout, hosts, own, verifier
         self.online: float | None = None
         """When anyone, even a person, first got one of the probe's pages."""
+        self.end: float | None = None
+        """The time of the last request in the logs."""
+        self.other_folder: str | None = None
+        """The folder of another probe that the site has served."""
 
     def hits_in(self, shard: Shard) -> list[Hit]:
         db, folder = shard.db, self._layout.folder
@@ -107,6 +115,11 @@ class _Finder:
         ]
         db.put("hosts", "host VARCHAR", ([host] for host in hosts))
         (self.online,) = db.one(f"SELECT min(time) {served} AND {ROBOTS_APPLIES}", folder)
+        self.end = seen.last
+        (self.other_folder,) = db.one(
+            f"SELECT mode(nullif(nullif(regexp_extract(path, ?), ''), ?)) {served}",
+            *(f"^{FOLDER_PREFIX}{NAME_PATTERN}/", folder, FOLDER_PREFIX),
+        )
         is_own = mark_own_traffic(shard, self._site(shard, seen, hosts))
         wanted = f"""FROM crawls WHERE {ROBOTS_APPLIES} AND NOT ({is_own}) AND (starts_with(path, ?)
             OR kind = 'robots' AND coalesce(upper(method) = 'GET', true))"""
@@ -165,6 +178,23 @@ def _with_fakes(results: Sequence[CrawlerResult], fakes: Counter[str]) -> Iterat
         yield CrawlerResult(name=name, token=None, waiting_for=waiting, fake_hits=fakes[name])
 
 
+def _obstacle(probe: Probe, hits: Sequence[Hit], finder: _Finder) -> str | None:
+    """The user's likely mistake, if no crawler got any of the probe's pages."""
+    statuses = {hit.status for hit in hits if hit.path != ROBOTS_TXT}
+    if statuses and statuses <= set(GONE):
+        return f"The site does not serve the probe's pages. Upload the folder {probe.layout.folder}"
+    if statuses:
+        return None
+    if finder.other_folder:
+        return (
+            f"These logs are about another probe, at {finder.other_folder}. Give the folder that "
+            "`crawlwise probe plant` wrote for that one."
+        )
+    if finder.end is not None and finder.end < probe.planted:
+        return f"These logs end at {iso(finder.end)}, before the probe was made. Give newer ones."
+    return None
+
+
 def _warnings(probe: Probe, hits: Sequence[Hit]) -> Iterator[str]:
     if gone := sum(hit.status in GONE and hit.path != ROBOTS_TXT for hit in hits):
         yield (
@@ -173,8 +203,7 @@ def _warnings(probe: Probe, hits: Sequence[Hit]) -> Iterator[str]:
         )
     reads = [hit for hit in hits if hit.path == ROBOTS_TXT]
     last = max(reads, key=lambda hit: hit.time, default=None)
-    is_original = last and last.size == probe.original_size != len(probe.robots.data)
-    if last and (last.status in GONE or (last.status == 200 and last.size and is_original)):
+    if last and (last.status in GONE or (last.status == 200 and probe.is_other_file(last.size))):
         yield (
             "The last request for robots.txt did not get the planted file. Unless you have removed "
             "the probe, upload that file."

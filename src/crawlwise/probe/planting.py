@@ -45,6 +45,10 @@ class Planting:
     """The crawlers that the site's own rules keep out of the probe's folder, as they did before."""
     without_rules: tuple[str, ...]
     """The crawlers that may fetch the pages, but whose group could not take the rules."""
+    without_group: tuple[str, ...]
+    """The crawlers that do not read the `*` group, and have none of their own."""
+    replaced: tuple[str, ...]
+    """The folders of earlier probes whose rules were taken out."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -55,6 +59,8 @@ class Planting:
             "reached": list(self.reached),
             "shut_out": list(self.shut_out),
             "without_rules": list(self.without_rules),
+            "without_group": list(self.without_group),
+            "replaced": list(self.replaced),
         }
 
 
@@ -89,7 +95,8 @@ def plant_probe(robots: RobotsFile, output: FileName, *, name: str | None = None
     is_renewed = earlier is not None and earlier.layout.folder == folder
     probe = make_probe(original, folder, earlier.planted if earlier and is_renewed else time.time())
     _write(probe, output)
-    return _report(probe, original, output)
+    before = (*removal.folders, *([earlier.layout.folder] if earlier else []))
+    return _report(probe, original, output, [each for each in before if each != folder])
 
 
 def make_probe(original: RobotsFile, folder: str, now: float) -> Probe:
@@ -150,16 +157,18 @@ def _write(probe: Probe, output: Path) -> None:
     write_file(output / "robots.txt", probe.robots.data)
 
 
-def _report(probe: Probe, original: RobotsFile, output: Path) -> Planting:
+def _report(probe: Probe, original: RobotsFile, output: Path, replaced: list[str]) -> Planting:
     layout = probe.layout
     known = (
         c for c in catalogue.crawlers() if not (c.control_only or c.retired or c.obeys == "no")
     )
-    reached, shut_out, without_rules = [], [], []
+    reached, shut_out, without_rules, without_group = [], [], [], []
     for each in (*catalogue.best_known_first(known), *not_catalogued(original), UNNAMED):
         rules = each.read(probe.robots)
         if not (rules.allows(layout.folder) and rules.allows(layout.links[0].path)):
             shut_out.append(each.name)
+        elif not rules.agent_lines:
+            without_group.append(each.name)
         elif any(map(rules.allows, layout.pages_of(CLOSED))):
             without_rules.append(each.name)
         else:
@@ -172,4 +181,6 @@ def _report(probe: Probe, original: RobotsFile, output: Path) -> Planting:
         tuple(reached),
         tuple(shut_out),
         tuple(without_rules),
+        tuple(without_group),
+        tuple(dict.fromkeys(replaced)),
     )

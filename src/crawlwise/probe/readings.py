@@ -15,7 +15,7 @@ from crawlwise.crawlers.topics import ANSWERS, Choices, choices_of, varied
 from crawlwise.probe.layout import TOPICS
 from crawlwise.probe.record import Probe
 from crawlwise.robots.dialect import Dialect
-from crawlwise.robots.dialects import DIALECTS, URLLIB
+from crawlwise.robots.dialects import DIALECTS, RFC_9309, URLLIB
 from crawlwise.robots.rules import Rules
 
 MATCHED_TEXT = "longest matched text"
@@ -56,6 +56,9 @@ class Readings:
                 for answers, choices in _combinations()
             ]
         return self._known[key]
+
+    def standard(self, tokens: tuple[str, ...]) -> Rules:
+        return self._robots.rules_for_chain(tokens, RFC_9309)
 
     def _open(self, tokens: tuple[str, ...], dialect: Dialect) -> frozenset[str]:
         rules = self._robots.rules_for_chain(tokens, dialect)

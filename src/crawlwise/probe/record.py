@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from crawlwise.dates import iso, to_seconds
@@ -19,7 +21,7 @@ FILE_NAME = "crawlwise-probe.json"
 MAX_BYTES = 64 * MIB
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Probe:
     layout: Layout
     robots: RobotsFile
@@ -28,6 +30,17 @@ class Probe:
     """When it was made, in seconds since 1970. It went online at some later time."""
     original_size: int
     """The size of robots.txt without the probe. A log shows by this who got the older file."""
+
+    def is_other_file(self, size: int | None) -> bool:
+        """Whether a reply of this size for robots.txt cannot be the planted file."""
+        if not size or size == len(self.robots.data):
+            return False
+        return size == self.original_size or size < self._smallest_size
+
+    @cached_property
+    def _smallest_size(self) -> float:
+        """No compression that servers use is twice as good as gzip on such a file."""
+        return len(zlib.compress(self.robots.data)) / 2
 
     def to_bytes(self) -> bytes:
         record = {

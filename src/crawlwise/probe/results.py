@@ -44,6 +44,10 @@ class Outcome:
     fetched: tuple[Request, ...]
     skipped: tuple[str, ...]
     """The pages that it left out although it took the open controls on both sides."""
+    rules: tuple[str, ...]
+    """The test's lines in robots.txt, for the page that `departure` names if there is one."""
+    departure: str | None
+    """What it did with one of the pages, if RFC 9309 says otherwise."""
 
     @property
     def words(self) -> str:
@@ -57,6 +61,8 @@ class Outcome:
             "text": self.words,
             "fetched": [each.to_json() for each in self.fetched],
             "skipped": list(self.skipped),
+            "rules": list(self.rules),
+            "departure": self.departure,
         }
 
 
@@ -122,6 +128,8 @@ class CrawlerResult:
     hits: int = 0
     """The requests for pages that count as evidence."""
     unverified_hits: int = 0
+    is_verifiable: bool = False
+    """Whether its operator publishes a way to tell its requests from fake ones."""
     fake_hits: int = 0
     """The requests under its name from addresses that are not its own. They are not in `hits`."""
     period: tuple[float, float] | None = None
@@ -132,6 +140,11 @@ class CrawlerResult:
     def facts(self) -> Mapping[str, str]:
         """The answer to each topic that is decided."""
         return {each.topic: each.answer for each in self.topics if each.answer}
+
+    @property
+    def may_be_fake(self) -> bool:
+        """Whether its addresses could have been verified, but some were not."""
+        return self.is_verifiable and bool(self.unverified_hits)
 
     @property
     def contradictions(self) -> tuple[Contradiction, ...]:
@@ -162,7 +175,8 @@ class CrawlerResult:
     @property
     def summary(self) -> str:
         if self.obeys == "no":
-            return f"{self.name} does not obey robots.txt: it fetched a page that is closed to it."
+            verb = "may not obey" if self.doubt else "does not obey"
+            return f"{self.name} {verb} robots.txt: it fetched a page that is closed to it."
         if self.obeys is None:
             return f"Nothing is decided for {self.name}."
         undecided = sum(each.state is State.UNDECIDED for each in self.topics)

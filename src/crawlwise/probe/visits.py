@@ -139,6 +139,6 @@ def _copy_after(hit: Hit, held: Copy, probe: Probe, online: float) -> Copy:
         return Copy.OTHER
     if status != 304 and hit.size == len(probe.robots.data):
         return Copy.PLANTED
-    if status != 304 and hit.size and hit.size == probe.original_size:
+    if status != 304 and probe.is_other_file(hit.size):
         return Copy.OTHER
     return Copy.PROBABLY_PLANTED if hit.time >= online else Copy.PERHAPS_PLANTED

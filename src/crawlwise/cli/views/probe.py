@@ -41,14 +41,22 @@ def show_planting(planting: Planting) -> None:
             f"     crawlwise probe read {shlex.quote(str(output))} LOG...",
         ):
             print(printable(line))
-    if planting.shut_out or planting.without_rules:
-        say()
-    if planting.shut_out:
-        say(f"Not tested, because they stay shut out: {_names(planting.shut_out)}.")
-    if planting.without_rules:
+    say()
+    groups = (
+        (planting.reached, "It can test {}."),
+        (planting.shut_out, "Not tested, because they stay shut out: {}."),
+        (
+            planting.without_rules,
+            "Not tested, because their group cannot safely take the rules: {}.",
+        ),
+        (planting.without_group, "Not tested, because they read no group of this file: {}."),
+    )
+    for names, text in groups:
+        if names:
+            say(text.format(_names(names)))
+    if planting.replaced:
         say(
-            "Not tested, because they read no group that can safely take the rules: "
-            f"{_names(planting.without_rules)}."
+            f"This replaces an earlier probe. Delete {listing(planting.replaced, 3)} from the site."
         )
 
 
@@ -66,6 +74,11 @@ def show_report(report: ProbeReport, *, why: bool, show_all: bool) -> None:
         _show_crawler(each, why)
         _show_addresses(each)
     hints = ["--why shows the requests."] * (bool(shown) and not why)
+    # `enforce` already holds the catalogue's crawlers, or lets them pass for a reason.
+    unknown = (each.token for each in shown if each.obeys == "no" and not each.crawler)
+    if rude := next(filter(None, unknown), None):
+        command = f"crawlwise enforce robots.txt --also {shlex.quote(rude)}"
+        hints.append(f"To make your server hold {rude} to the file, run `{command}`.")
     if rest := len(report.crawlers) - len(shown):
         idle = "" if len(came) > _SHOWN else " that fetched only robots.txt"
         hints.append(f"--all also shows {plural(rest, 'crawler')}{idle}.")
@@ -74,7 +87,7 @@ def show_report(report: ProbeReport, *, why: bool, show_all: bool) -> None:
         say(" ".join(hints))
 
 
-def _show_crawler(result: CrawlerResult, why: bool) -> None:
+def _show_crawler(result: CrawlerResult, why: bool, *, with_departures: bool = False) -> None:
     say(result.summary, colour="red" if result.obeys == "no" else None)
     if result.closed and (why or result.obeys == "no"):
         _show_outcome(result.closed, 2, why)
@@ -83,8 +96,12 @@ def _show_crawler(result: CrawlerResult, why: bool) -> None:
         if each.topic in result.departures:
             text += f" (RFC 9309: {standard_answer(each.topic)})"
         say(text, indent=2, label=TITLES[each.topic], width=_WIDTH)
-        for outcome in each.outcomes if why else ():
-            _show_outcome(outcome, 4, why)
+        for outcome in each.outcomes:
+            if why:
+                _show_outcome(outcome, 4, why)
+            if outcome.departure and (why or with_departures):
+                say(f"{outcome.departure} The rules:", indent=4, colour="yellow")
+                print(*(f"      {rule}" for rule in outcome.rules), sep="\n")
     for contradiction in result.contradictions:
         say(contradiction.words, indent=2, colour="yellow")
     for text in filter(None, (result.remark, result.doubt)):
@@ -121,7 +138,11 @@ class LiveView:
         self._shown: Mapping[str, object] = {}
 
     def update(self, report: ProbeReport) -> None:
-        states = {each.name: (each.summary, each.facts) for each in report.crawlers}
+        # A new visit has a new start, so it is printed even if its reading is the same.
+        states = {
+            each.name: (each.summary, each.facts, each.period and each.period[0])
+            for each in report.crawlers
+        }
         for each in report.crawlers:
             if states[each.name] == self._shown.get(each.name):
                 continue
@@ -129,6 +150,6 @@ class LiveView:
                 print(json.dumps(each.to_json()))
             else:
                 say()
-                _show_crawler(each, self._why)
+                _show_crawler(each, self._why, with_departures=True)
         self._shown = states  # Only now, so that a reading that Ctrl-C cuts off is printed again.
         sys.stdout.flush()
