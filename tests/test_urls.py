@@ -1,10 +1,12 @@
+import random
+
 import httpx2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlwise.crawl.sites import site_of, start_url
-from crawlwise.urls import Origin, origin_of, resolve, web_url
+from crawlwise.urls import Origin, _resolve, origin_of, resolve, web_url
 
 BASE = "https://example.com/a/b?q=1"
 
@@ -69,3 +71,23 @@ def test_what_is_no_web_url_has_no_origin(url):
 def test_a_redirect_and_a_link_lead_to_the_same_url(link):
     redirected = web_url(link, httpx2.URL(BASE))
     assert (redirected and str(redirected)) == resolve(link, BASE)
+
+
+ROUNDS = 10_000
+LINK_PIECES = [
+    *"/.?#&=+~-_:;@%\\ \né",
+    *("a", "B.html", "a/", "a/", "../", "../", "./", "..", "//", "?a=1", "%2e", "%2F", "%7e"),
+]
+LINK_STARTS = ["", "", "", "", "/", "http:", "http://", "https://example.com/", "http://EX.com:80/"]
+BASE_STARTS = ["https://example.com/"] * 4 + ["http://me:pw@Ex.com:81", "http://", "ftp://x/", ""]
+
+
+def test_a_plain_link_is_resolved_as_any_other_is():
+    chance = random.Random(18)
+
+    def made(starts):
+        return chance.choice(starts) + "".join(chance.choices(LINK_PIECES, k=chance.randrange(6)))
+
+    for _ in range(ROUNDS):
+        link, base = made(LINK_STARTS), made(BASE_STARTS)
+        assert resolve(link, base) == _resolve(link, base), (link, base)

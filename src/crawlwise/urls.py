@@ -24,6 +24,13 @@ _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _BEFORE_QUERY = re.compile(r"[^?#]*")
 _DEVICE_PREFIX = re.compile(r"^(www\d?|m|mobile)\.")
 _LONGEST_CACHED_URL = 256
+# A link whose `end` needs no change, so that only its `start` has to be resolved.
+_PLAIN_LINK = re.compile(
+    r"(?P<start>https?://[\w.:-]++/|/|(?:\.\.?/)*)"
+    r"(?P<end>(?:[\w~-][\w.~-]*+/?)+(?:\?[\w.~=&+-]++)?|)(?:#.*)?",
+    re.ASCII,
+)
+_FOLDER = re.compile(r"https?://[^/?#]++[^?#]*/")
 
 
 class Origin(NamedTuple):
@@ -79,7 +86,7 @@ def same_site(url: str, other: str) -> bool:
 
 def without_password(url: str) -> str:
     """`url` without a user name and password, for showing it in a message."""
-    return re.sub(r"^([^/]*//)[^/]*@", r"\1", url)
+    return re.sub(r"^([^/]*//)[^/]*@", r"\1", url) if "@" in url else url
 
 
 def web_url(text: str, base: httpx2.URL | None = None) -> httpx2.URL | None:
@@ -106,6 +113,29 @@ def resolve(link: str, base: str = "") -> str | None:
 
     Equal URLs get one spelling. The fragment and any password are dropped.
     """
+    is_short = len(link) < _LONGEST_CACHED_URL and len(base) < _LONGEST_CACHED_URL
+    plain = _PLAIN_LINK.fullmatch(link) if is_short else None
+    if plain is None:
+        return _resolve(link, base)
+    start, end = plain.groups()
+    if not (start or end):
+        return _resolve_start("", base)
+    folder = _resolve_start(start or "./", _folder_of(base))
+    return folder and folder + end
+
+
+@lru_cache(maxsize=1024)  # The links in a folder begin in only a few ways, such as `/` and `../`.
+def _resolve_start(start: str, base: str) -> str | None:
+    return _resolve(start, base)
+
+
+@lru_cache(maxsize=16)
+def _folder_of(base: str) -> str:
+    folder = _FOLDER.match(base)
+    return folder[0] if folder else base
+
+
+def _resolve(link: str, base: str) -> str | None:
     link = _ESCAPE.sub(lambda escape: escape[0].upper(), _cleaned(link))
     try:
         # Unescaping comes first, or /a/%2e%2e/private would be judged as a path under /a/.
