@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -33,7 +34,7 @@ _HEADERS = frozenset(
 )
 _OPT_OUTS = ("noai", "noimageai")
 _MISSPELT = ("no-ai", "no_ai")
-_WORDS = (*_OPT_OUTS, *_MISSPELT, "tdm-", "rsl+xml")
+_WORDS = (re.compile(rb"no(?:image|[-_])?ai"), re.compile(rb"tdm-"), re.compile(rb"rsl\+xml"))
 """A page that has none of these words has no signal, and is not parsed."""
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
@@ -108,11 +109,8 @@ def in_body(
 
 
 def _may_have_signals(body: bytes | str) -> bool:
-    if isinstance(body, str):
-        text = body.lower()
-        return any(word in text for word in _WORDS)
-    data = body.lower()
-    return body.startswith(_WIDE_MARKS) or any(word.encode() in data for word in _WORDS)
+    data = body.lower().encode(errors="replace") if isinstance(body, str) else body.lower()
+    return data.startswith(_WIDE_MARKS) or any(word.search(data) for word in _WORDS)
 
 
 def _in_tag(tag: Tag, names: Collection[str]) -> Iterator[Signal | License]:

@@ -70,6 +70,8 @@ def looks_like_sitemap(data: bytes, *, any_format: bool) -> bool:
     """
     # Only the ASCII characters matter here, and this finds them in UTF-8, UTF-16 and UTF-32.
     text = data.decode("ascii", "ignore").replace("\x00", "")
+    if not (any_format or "urlset" in (lower := text.lower()) or "sitemapindex" in lower):
+        return False  # A crawl asks this about every page.
     root = next(filter(None, (found["root"] for found in _ROOT_OR_PAGE.finditer(text))), "")
     if any_format:
         return bool(root or _ONLY_URLS.fullmatch(text))
