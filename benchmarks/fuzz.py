@@ -140,11 +140,12 @@ def sitemaps(_):
 
 @target(b"<meta charset=utf-8><!-- a --><a href='/b?c&amp;d&#x41;&#65' e>f</a><script>g</script>")
 def markup(_):
-    from crawlwise.pages.markup import page_text, tokens, unescape
+    from crawlwise.pages.link_tags import link_tags
+    from crawlwise.pages.markup import page_text, text_of, tokens, unescape
 
     def read(data):
         page = page_text(data, "text/html")
-        return list(tokens(page)), unescape(page)
+        return list(tokens(page)), list(link_tags(page)), text_of(page), unescape(page)
 
     return read
 

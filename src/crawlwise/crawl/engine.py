@@ -8,9 +8,9 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from crawlwise.crawl.following import Followed, Follower
-from crawlwise.crawl.indexing import Indexing
 from crawlwise.crawl.keeping import Keeper
 from crawlwise.crawl.records import Progress, Record, now
 from crawlwise.crawl.scope import Scope
@@ -19,6 +19,9 @@ from crawlwise.crawl.state import Entry, State
 from crawlwise.crawl.visits import Fetcher, Visit
 from crawlwise.dates import iso
 from crawlwise.urls import origin_of
+
+if TYPE_CHECKING:
+    from crawlwise.crawl.indexing import Indexing
 
 MAX_HOSTS_AT_ONCE = 256
 _TICK = 0.25
@@ -36,7 +39,11 @@ class Engine:
     on_progress: Callable[[Progress], object]
     _busy: dict[str, asyncio.Task[Visit]] = field(default_factory=dict)
     _seconds_per_visit: dict[str, float] = field(default_factory=dict)
-    _next_tick: float = 0.0
+    _finished: list[str] = field(default_factory=list)
+    """The busy hosts whose visits have ended."""
+    _tick: asyncio.TimerHandle | None = None
+    _news: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when a visit ends, or when it is time to report the progress."""
 
     async def run(self, delivered: int) -> AsyncGenerator[Record, None]:
         """Run the crawl, and yield each record whose number is above `delivered`."""
@@ -53,6 +60,8 @@ class Engine:
                     break
             self.on_progress(self._last_progress())
         finally:
+            if self._tick:
+                self._tick.cancel()
             # A cancelled visit tells the store so. If the store is down, that is cancelled too.
             while unfinished := [task for task in self._busy.values() if task.cancel()]:
                 await asyncio.wait(unfinished, timeout=1)
@@ -61,19 +70,30 @@ class Engine:
     async def _advance(self) -> bool:
         """Do the next piece of work. Return False if there was none."""
         for host in list(self._free_hosts()):
-            self._busy[host] = asyncio.create_task(self.fetcher.visit(self.state.next_for(host)))
+            self._busy[host] = asyncio.create_task(self._visit(self.state.next_for(host)))
         if not self._busy:
             return self._record_held_urls()
-        if time.monotonic() >= self._next_tick:
-            self._next_tick = time.monotonic() + _TICK
+        if self._tick is None:
+            self._tick = asyncio.get_running_loop().call_later(_TICK, self._on_tick)
             self.on_progress(self._progress())
-        done, _ = await asyncio.wait(
-            self._busy.values(), timeout=_TICK, return_when=asyncio.FIRST_COMPLETED
-        )
-        for visit in [task.result() for task in done]:
-            del self._busy[host_of(visit.entry.url)]
-            self._save_visit(visit)
+        # `asyncio.wait` would do work for every busy host each time that one of them finishes.
+        await self._news.wait()
+        self._news.clear()
+        finished, self._finished = self._finished, []
+        for host in finished:
+            self._save_visit(self._busy.pop(host).result())
         return True
+
+    async def _visit(self, entry: Entry) -> Visit:
+        try:
+            return await self.fetcher.visit(entry)
+        finally:
+            self._finished.append(host_of(entry.url))
+            self._news.set()
+
+    def _on_tick(self) -> None:
+        self._tick = None
+        self._news.set()
 
     def _free_hosts(self) -> Iterator[str]:
         room = min(MAX_HOSTS_AT_ONCE, self.max_pages - self.state.requested) - len(self._busy)

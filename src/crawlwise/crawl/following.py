@@ -19,7 +19,7 @@ from crawlwise.errors import InputError
 from crawlwise.net.http.fetch import Fault, Fetched
 from crawlwise.pages.directives import header_directives
 from crawlwise.pages.links import Link, Page, read_page, style_imports
-from crawlwise.pages.markup import page_text
+from crawlwise.pages.markup import page_text, text_of
 from crawlwise.pages.xhtml import as_html, is_xhtml
 from crawlwise.sources.sitemaps import MAX_INDEX_DEPTH, looks_like_sitemap, parse_sitemap
 from crawlwise.text import plural, shorten
@@ -30,6 +30,7 @@ MAX_SITEMAP_HOSTS = 100
 # How many levels past `max_depth` a page's styles, scripts and imported styles may be.
 ASSET_DEPTH = 4
 
+_ASSETS = (Kind.STYLE, Kind.SCRIPT)
 _HTML_TYPES = ("text/html", "")
 _SNIFFED_BYTES = 8192
 
@@ -49,6 +50,8 @@ class Follower:
     assets: bool
     follow_traps: bool
     count_fingerprint: Callable[[bytes], int]
+    was_queued: Callable[[str, int], bool]
+    """True if another link to this URL, at this depth, would change nothing."""
     report: Callable[[str], object]
     _sitemap_hosts: set[str] = field(default_factory=set)
 
@@ -80,12 +83,13 @@ class Follower:
             )
         is_xml = is_xhtml(media_type, fetched.body)
         if entry.kind is Kind.PAGE and (is_xml or media_type in _HTML_TYPES):
-            page = read_page(as_html(_text(fetched)) if is_xml else _text(fetched), self.names)
+            html = as_html(_text(fetched)) if is_xml else _text(fetched)
+            page = read_page(html, self.names)
             page.directives |= from_headers
             record = replace(record, title=page.title, directives=tuple(sorted(page.directives)))
             base = _base(entry, page)
             links = (resolve(link.target, base) for link in page.links if link.kind is Kind.PAGE)
-            return Followed(record, self._links(entry, page), filter(None, links))
+            return Followed(record, self._links(entry, page, html), filter(None, links))
         return Followed(record)
 
     def sitemaps(self, parent: Entry, targets: Iterable[str], found_on: str) -> Iterator[Entry]:
@@ -156,19 +160,16 @@ class Follower:
             own,
         )
 
-    def _links(self, parent: Entry, page: Page) -> Iterator[Entry]:
-        base = _base(parent, page)
-        dated = not self.follow_traps and parent.kind is Kind.PAGE and traps.is_dated(parent.url)
-        similar_pages = (
-            self.count_fingerprint(traps.fingerprint(parent.site, page.text)) if dated else 0
-        )
+    def _links(self, parent: Entry, page: Page, html: str = "") -> Iterator[Entry]:
+        base, depth = _base(parent, page), parent.depth + 1
+        similar_pages = self._count_similar_pages(parent, html)
         for link in dict.fromkeys(page.links):
-            if link.kind in (Kind.STYLE, Kind.SCRIPT) and not self.assets:
+            if link.kind in _ASSETS and not self.assets:
                 continue
             url = resolve(link.target, base)
-            if url is None or site_of(url) != parent.site:
+            if url is None or self.was_queued(url, depth) or site_of(url) != parent.site:
                 continue
-            entry = _child(parent, url, link.kind, parent.depth + 1)
+            entry = _child(parent, url, link.kind, depth)
             if nofollow := _nofollow(link, page):
                 yield _hold(entry, Reason.NOFOLLOW, nofollow)
             elif not self.follow_traps and (
@@ -178,8 +179,14 @@ class Follower:
             else:
                 yield self._hold_if_too_deep(entry)
 
+    def _count_similar_pages(self, entry: Entry, html: str) -> int:
+        """How many pages with a date in their URL have had the same words. 0 without a date."""
+        if self.follow_traps or entry.kind is not Kind.PAGE or not traps.is_dated(entry.url):
+            return 0
+        return self.count_fingerprint(traps.fingerprint(entry.site, text_of(html)))
+
     def _hold_if_too_deep(self, entry: Entry) -> Entry:
-        extra_depth = ASSET_DEPTH if entry.kind in (Kind.STYLE, Kind.SCRIPT) else 0
+        extra_depth = ASSET_DEPTH if entry.kind in _ASSETS else 0
         if entry.depth <= self.max_depth + extra_depth:
             return entry
         detail = f"more than {plural(self.max_depth, 'link')} from the start"

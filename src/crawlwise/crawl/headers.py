@@ -72,14 +72,14 @@ class ExtraHeaders:
 
     def fit_to_store(self, reply: Fetched) -> Fetched:
         """A reply may repeat a credential, or exchange it for a cookie that is just as secret."""
+        if not self._secret_names:
+            return reply
         hide = self._without_secrets
         return replace(
             reply, headers=hide(reply.headers), request_headers=hide(reply.request_headers)
         )
 
     def _without_secrets(self, headers: httpx2.Headers) -> httpx2.Headers:
-        if not self._secret_names:
-            return headers
         names = {*self._secret_names, "set-cookie"}
         return httpx2.Headers(
             [

@@ -7,12 +7,12 @@ from collections.abc import AsyncGenerator, Callable, Collection, Generator, Ite
 from contextlib import AsyncExitStack, aclosing, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crawlwise.crawl.blocking import blocking
 from crawlwise.crawl.engine import Engine
 from crawlwise.crawl.following import Follower
 from crawlwise.crawl.headers import ExtraHeaders
-from crawlwise.crawl.indexing import Indexing
 from crawlwise.crawl.keeping import Keeper
 from crawlwise.crawl.media import SkipUnwanted
 from crawlwise.crawl.pauses import Pauses
@@ -28,6 +28,9 @@ from crawlwise.crawl.warc import Archive
 from crawlwise.net.policy import Decision, Policy
 from crawlwise.robots.names import product_token
 from crawlwise.urls import Origin
+
+if TYPE_CHECKING:
+    from crawlwise.crawl.indexing import Indexing
 
 STORE_WAIT = 120.0
 
@@ -119,7 +122,7 @@ class Crawl(Settings):
             follower=self._follower(state),
             scope=scope,
             keeper=keeper,
-            indexing=Indexing(self.as_crawler, state) if self.as_crawler else None,
+            indexing=self._indexing(state),
             max_pages=self.max_pages,
             on_progress=self.on_progress or (lambda progress: None),
         )
@@ -167,6 +170,14 @@ class Crawl(Settings):
             drafts=dict.fromkeys(drafted, self.robots) if self.robots else None,
         )
 
+    def _indexing(self, state: State) -> Indexing | None:
+        if not self.as_crawler:
+            return None
+        # This loads all of `inspect` and `lint`, which other crawls do not need.
+        from crawlwise.crawl.indexing import Indexing
+
+        return Indexing(self.as_crawler, state)
+
     def _follower(self, state: State) -> Follower:
         names = self.as_crawler.tokens if self.as_crawler else [product_token(self.agent)]
         return Follower(
@@ -176,4 +187,5 @@ class Crawl(Settings):
             report=self.report,
             follow_traps=self.follow_traps,
             count_fingerprint=state.count_fingerprint,
+            was_queued=state.was_queued,
         )

@@ -36,14 +36,14 @@ class Keeper:
 
     def keep(self, visit: Visit, record: Record, links: Iterable[str] = ()) -> Record:
         """Archive the reply if it may be, and return the finished record."""
-        digest = self.site_files.robots_sha256(visit.terms)
-        record = replace(record, time=visit.time, robots_sha256=digest)
-        reply = visit.outcome
+        digest, reply = self.site_files.robots_sha256(visit.terms), visit.outcome
         if isinstance(reply, Record) or not record.status:
-            return record
+            return replace(record, time=visit.time, robots_sha256=digest)
         reply = self.headers.fit_to_store(reply)
         record = replace(
             record,
+            time=visit.time,
+            robots_sha256=digest,
             usage=visit.usage.answers,
             headers=reply.headers if "headers" in self.parts else None,
             links=tuple(dict.fromkeys(links)) if "links" in self.parts else None,

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from enum import StrEnum
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import httpx2
@@ -88,7 +89,7 @@ class Record:
         return self.status is not None or self.reason in NO_ANSWER
 
     def to_json(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in _FIELDS}
+        plain = dict(zip(_FIELDS, _values(self), strict=True))
         return plain | {
             "reason": str(self.reason),
             "kind": str(self.kind),
@@ -108,11 +109,14 @@ class Record:
 
 PARTS = ("body", "headers", "links")
 _FIELDS = tuple(each.name for each in fields(Record) if each.name not in PARTS)
+_values = attrgetter(*_FIELDS)
 
 
 def timestamp(seconds: float) -> str:
     """A time since 1970, as a record and a WARC file both write it."""
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return (
+        datetime.fromtimestamp(seconds, UTC).isoformat("T", "microseconds").replace("+00:00", "Z")
+    )
 
 
 def now() -> str:

@@ -22,6 +22,9 @@ from crawlwise.crawl.records import Kind, Reason, Record
 from crawlwise.crawl.sites import host_of
 from crawlwise.crawl.state_file import open_database
 
+MAX_REMEMBERED_URLS = 10_000
+
+_LONGEST_REMEMBERED_URL = 256
 _WAITING = "held IS NULL AND number IS NULL"
 _STATUS = "json_extract(record, '$.status')"
 
@@ -95,6 +98,8 @@ class State:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.commit = db.commit
+        self._queued_at_depth: dict[str, int] = {}
+        self._newest: tuple[int, Record] | None = None
         self.waiting: Counter[str] = Counter(
             dict(db.execute(f"SELECT host, count(*) FROM urls WHERE {_WAITING} GROUP BY host"))
         )
@@ -156,6 +161,13 @@ class State:
         self._db.execute("REPLACE INTO fingerprints VALUES (?, ?)", (digest, pages))
         return pages
 
+    def was_queued(self, url: str, depth: int) -> bool:
+        """Whether `url` is known to have been queued at `depth` or less, so `add` would ignore it.
+
+        Most links lead to such a URL. This asks only a cache, so False means "perhaps not".
+        """
+        return self._queued_at_depth.get(url, depth + 1) <= depth
+
     def add(self, entry: Entry) -> None:
         """Queue a new URL. For a known URL, keep `entry` if it is better than the stored one.
 
@@ -174,6 +186,8 @@ class State:
         elif not held and not entry.held and number is None and entry.depth < depth:
             self._leave_queue(entry)
             self._put(entry)
+        elif not held:
+            self._remember_queued(entry.url, depth)
 
     def next_for(self, host: str) -> Entry:
         """The host's waiting URL with the lowest depth. At equal depth, sitemaps come last."""
@@ -188,6 +202,8 @@ class State:
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
             (record.reason, record.requested, temporary, json.dumps(record.to_json())),
         ).lastrowid
+        assert number is not None
+        self._newest = number, record
         self._db.execute("UPDATE urls SET number = ? WHERE url = ?", (number, entry.url))
         if (record.body, record.headers, record.links) != (None, None, None):
             self._db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", (number, *_packed(record)))
@@ -227,6 +243,9 @@ class State:
 
     def records(self, after: int) -> Iterator[tuple[int, Record]]:
         """Each record whose number is above `after`, together with its number."""
+        if self._newest and self._newest[0] == after + 1:  # The usual case needs no query.
+            yield self._newest
+            return
         query = "SELECT number, record FROM records WHERE number > ? ORDER BY number LIMIT 500"
         while batch := self._db.execute(query, (after,)).fetchall():
             for after, stored in batch:
@@ -258,6 +277,7 @@ class State:
                 "SELECT reason, requested FROM records WHERE number = ?", (replaces,)
             ).fetchone()
             self._db.execute("DELETE FROM records WHERE number = ?", (replaces,))
+            self._newest = None
             self.reasons[Reason(reason)] -= 1
             self.requested -= requested
         host, is_sitemap = host_of(entry.url), entry.kind is Kind.SITEMAP
@@ -265,8 +285,17 @@ class State:
             "REPLACE INTO urls VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
             (entry.url, host, entry.depth, is_sitemap, json.dumps(entry), entry.held),
         )
-        if not entry.held:
+        if entry.held:
+            self._queued_at_depth.pop(entry.url, None)
+        else:
             self.waiting[host] += 1
+            self._remember_queued(entry.url, entry.depth)
+
+    def _remember_queued(self, url: str, depth: int) -> None:
+        if len(self._queued_at_depth) >= MAX_REMEMBERED_URLS:
+            self._queued_at_depth.clear()
+        if len(url) <= _LONGEST_REMEMBERED_URL:
+            self._queued_at_depth[url] = depth
 
     def _leave_queue(self, entry: Entry) -> None:
         host = host_of(entry.url)

@@ -72,7 +72,8 @@ def _prepare(db: sqlite3.Connection, path: Path | None) -> None:
             f"{path} is a crawl's state in version {version}, and this Crawlwise reads up to "
             f"version {VERSION}. Resume with the Crawlwise that wrote it."
         )
-    db.execute("PRAGMA journal_mode = WAL")
+    # A temporary file cannot have a WAL, and does not have to survive a crash.
+    db.execute(f"PRAGMA journal_mode = {'WAL' if path else 'MEMORY'}")
     db.execute("PRAGMA synchronous = NORMAL")
     if steps := "".join(_MIGRATIONS[0 if is_new else version :]):
         db.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 MAX_URL_LENGTH = 2_048
 MAX_SEGMENT_REPEATS = 4
@@ -48,8 +47,10 @@ def _growing_url_reason(url: str) -> str | None:
     path, _, query = url.partition("?")
     # Numbers also repeat in normal paths, such as /1/1/1/1 in a tree of chapters.
     parts = [part for part in path.split("/")[3:] if not part.isdigit()]
-    repeats = Counter(filter(None, [*parts, *query.split("&")]))
-    part, count = max(repeats.items(), key=lambda item: item[1], default=("", 0))
+    parts = [*filter(None, parts), *filter(None, query.split("&"))]
+    if len(parts) - len(set(parts)) < MAX_SEGMENT_REPEATS:  # Most URLs need no counting.
+        return None
+    [(part, count)] = Counter(parts).most_common(1)
     return f"the URL repeats {part[:40]!r} {count} times" if count > MAX_SEGMENT_REPEATS else None
 
 
@@ -58,11 +59,11 @@ def is_dated(url: str) -> bool:
     return bool(_YEAR_AND_MONTH.search(path) or _OTHER_DATE.search(path))
 
 
-def fingerprint(site: str, text: Iterable[str]) -> bytes:
+def fingerprint(site: str, text: str) -> bytes:
     """A hash of a page's words, without numbers and dates. A calendar's empty months share one.
 
     An archive by date has new words on each page, so it is followed to its end.
     """
-    words = set(re.findall(r"\w+", " ".join(text).lower()))
+    words = set(re.findall(r"\w+", text.lower()))
     kept = sorted(word for word in words if word.isalpha() and not _DATE_WORD.fullmatch(word))
     return hashlib.blake2b(" ".join([site, *kept]).encode(), digest_size=12).digest()

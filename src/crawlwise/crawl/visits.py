@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 from crawlwise.crawl.headers import ExtraHeaders
 from crawlwise.crawl.media import requesting
@@ -21,7 +22,9 @@ from crawlwise.net.policy import (
     Terms,
     TryLaterError,
 )
+from crawlwise.net.policy.policy import decisions_of
 from crawlwise.net.policy.schedule import MAX_BACK_OFF
+from crawlwise.net.steps import arun
 from crawlwise.pages.usage import Usage, read_usage
 from crawlwise.robots.signal_lines import AI_TRAIN
 from crawlwise.sources.sitemaps import MAX_SITEMAP_BYTES
@@ -87,7 +90,7 @@ class Fetcher:
             self._failing.add(host)
         outcome: Fetched | Record
         if isinstance(result, RefusedError):  # An earlier attempt may have had a reply.
-            outcome = replace(self._refusal(entry, result), status=status)
+            outcome = self._refusal(entry, result, status)
         else:
             outcome = result
         return Visit(
@@ -108,8 +111,10 @@ class Fetcher:
         while True:
             requesting.set(None)
             terms = await self.policy.aterms(entry.url, headers=headers)
-            requesting.set(entry)
             try:
+                if not terms.rules.allows(entry.url):
+                    await self._check(entry.url, headers)
+                requesting.set(entry)
                 fetched = await self.policy.afetch(
                     entry.url, headers=headers, max_bytes=limit, max_redirects=0
                 )
@@ -124,6 +129,11 @@ class Fetcher:
                 self.pauses.on_reply(entry, fetched)
                 return terms, fetched
 
+    async def _check(self, url: str, headers: Mapping[str, str]) -> None:
+        """Let the policy refuse `url`. `afetch` would too, but it first prepares the request."""
+        decisions = decisions_of(self.policy)
+        await arun(decisions.check(url, decisions.route(self.guard, headers=headers)))
+
     async def _usage(self, entry: Entry, terms: Terms, result: Fetched | RefusedError) -> Usage:
         """tdmrep.json only concerns training, so no other crawl spends a request on it."""
         if isinstance(result, RefusedError):
@@ -135,16 +145,17 @@ class Fetcher:
             entry.url, rules=terms.rules, headers=result.headers, body=result.body, agent=agent
         )
 
-    def _refusal(self, entry: Entry, error: RefusedError) -> Record:
+    def _refusal(self, entry: Entry, error: RefusedError, status: int | None) -> Record:
+        record = partial(entry.record, status=status)
         if isinstance(error, ReservedError) and self.policy.purpose:
             why = error.usage.why_for(self.policy.purpose)
-            return entry.record(Reason.RESERVED, detail=why, usage=error.usage.answers)
+            return record(Reason.RESERVED, detail=why, usage=error.usage.answers)
         if isinstance(error, ForbiddenError):
             detail = f"robots.txt: {shorten(error.verdict.why, 200)}"
-            return entry.record(Reason.DISALLOWED, detail=detail, line=error.verdict.line)
+            return record(Reason.DISALLOWED, detail=detail, line=error.verdict.line)
         if private := self.guard.refusals.get(host_of(entry.url)):
-            return entry.record(Reason.PRIVATE_ADDRESS, detail=private)
-        return entry.record(Reason(error.reason), detail=str(error))
+            return record(Reason.PRIVATE_ADDRESS, detail=private)
+        return record(Reason(error.reason), detail=str(error))
 
     def _sitemaps(self, entry: Entry, terms: Terms, outcome: Fetched | Record) -> Sequence[str]:
         if (

@@ -6,9 +6,11 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from crawlwise.pages.directives import ALL_ROBOTS, from_meta, restrictions
-from crawlwise.pages.markup import Tag, tokens, unescape
+from crawlwise.pages.link_tags import link_tags
+from crawlwise.pages.markup import Tag, unescape
 from crawlwise.text import shorten
 
 
@@ -30,12 +32,10 @@ _CSS_COMMENT_OR_IMPORT = re.compile(
     r"""/\*.*?(?:\*/|\Z)|@import\s*+(?:url\(\s*+)?["']?([^"')\s;]+)""", re.IGNORECASE | re.DOTALL
 )
 _PRELOADED = {"style": Kind.STYLE, "script": Kind.SCRIPT}
-_LINKING = frozenset({"a", "area", "frame", "iframe", "script", "link", "meta", "base"})
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    """A link on a page. `target` is as written, so it may be relative."""
+class Link(NamedTuple):
+    """A link on a page. `target` may be relative, and may lack the text after its `#`."""
 
     target: str
     kind: Kind = Kind.PAGE
@@ -56,21 +56,20 @@ class Page:
     base: str | None = None
     links: list[Link] = field(default_factory=list)
     directives: set[str] = field(default_factory=set)
-    text: list[str] = field(default_factory=list)
 
 
 def read_page(html: str, names: Collection[str]) -> Page:
     """Read a page. Meta tags count if they are for all robots or for the lower-case `names`."""
     page = Page()
-    for token in tokens(html):
-        if isinstance(token, str):
-            page.text.append(token)
-        elif token.name == "title" and page.title is None:
-            page.title = shorten(" ".join(unescape(token.content[:2000]).split()), 300)
-        elif token.name == "style":
-            page.links += style_imports(token.content)
-        elif token.name in _LINKING:
-            _read_tag(page, token, names)
+    for tag in link_tags(html):
+        if isinstance(tag, str):
+            page.links.append(Link(tag))
+        elif tag.name == "style":
+            page.links += style_imports(tag.content)
+        elif tag.name != "title":
+            _read_tag(page, tag, names)
+        elif page.title is None:
+            page.title = shorten(" ".join(unescape(tag.content[:2000]).split()), 300)
     return page
 
 

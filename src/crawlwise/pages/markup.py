@@ -19,15 +19,24 @@ from crawlwise.charsets import declared_encoding, marked_encoding, to_text, web_
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?+|'([^']*+)'?+|([^\s>]*+)))?+"""
 ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
 # Each branch runs to the end of the page if it is never closed, so nothing is scanned twice.
-TAG = (
-    rf"<(?P<name>/?[a-zA-Z][^\s/>]*+)(?P<rest>(?:[\s/]++|{_ATTRIBUTE.replace('([', '(?:[')})*+)"
-    r"(?P<closed>>)?"
-)
-_TOKEN = re.compile(rf"<!--(?:-?>|.*?(?:--!?>|\Z))|{TAG}|<[!?/][^>]*+>?", re.ASCII | re.DOTALL)
+TAG_NAME = r"/?[a-zA-Z][^\s/>]*+"
+TAG_REST = rf"(?:[\s/]++|{_ATTRIBUTE.replace('([', '(?:[')})*+"
+COMMENT = r"!--(?:-?>|.*?(?:--!?>|\Z))"
+BOGUS_COMMENT = r"[!?/][^>]*+>?"
+TAG = rf"<(?P<name>{TAG_NAME})(?P<rest>{TAG_REST})(?P<closed>>)?"
+_TOKEN = re.compile(rf"<{COMMENT}|{TAG}|<{BOGUS_COMMENT}", re.ASCII | re.DOTALL)
+RAW_TEXT = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed")
 _RAW_TEXT_ENDS = {
-    name: re.compile(rf"(?=</{name}[\s/>])|\Z", re.IGNORECASE | re.ASCII)
-    for name in ("script", "style", "textarea", "title", "xmp", "iframe", "noembed")
+    name: re.compile(rf"(?=</{name}[\s/>])|\Z", re.IGNORECASE | re.ASCII) for name in RAW_TEXT
 }
+# A whole tag and any raw text behind it. The groups are the name, `raw`, the rest and the text.
+# The branch `(?!)` never matches. Without it, Python before 3.11.5 may go on at the wrong place
+# after a possessive repeat.
+ELEMENT = (
+    rf"<((?P<raw>(?i:{'|'.join(RAW_TEXT)}))(?=[\s/>])|{TAG_NAME})({TAG_REST})>"
+    r"((?(raw)(?:[^<]++|<(?!/(?i:(?P=raw))[\s/>])|(?!))*+))"
+)
+_NOT_TEXT = rf"<{COMMENT}|{ELEMENT}|<{TAG_NAME}.*|<{BOGUS_COMMENT}"
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8}+;?|#[xX][0-9a-fA-F]{1,8}+;?|(\w++(?:;|(?!=))))", re.ASCII)
 _NOT_ASCII = bytes(range(0x80, 0x100))
 _CHARSET = re.compile(r"""charset\s{0,9}=\s{0,9}["']?([\w-]{1,30})""", re.IGNORECASE)
@@ -44,8 +53,8 @@ class Tag(NamedTuple):
         """The attributes by lower-case name. If a name is repeated, the first one counts."""
         found: dict[str, str] = {}
         for attribute in ATTRIBUTES.finditer(self.source):
-            name, *values = attribute.groups("")
-            found.setdefault(name.lower(), unescape("".join(values)))
+            name, double, single, bare = attribute.groups("")
+            found.setdefault(name.lower(), unescape(double or single or bare))
         return found
 
 
@@ -64,8 +73,15 @@ def tokens(page: str, *, end_tags: bool = False) -> Iterator[Tag | str]:
     yield page[position:]
 
 
+def text_of(page: str) -> str:
+    """The runs of text that `tokens` gives, with spaces between them."""
+    return re.sub(_NOT_TEXT, " ", page, flags=re.ASCII | re.DOTALL)
+
+
 def unescape(value: str) -> str:
     """Decode character references as in an attribute: `?a=1&copy=2` and `&region` stay as is."""
+    if "&" not in value:
+        return value
     return _REFERENCE.sub(
         lambda found: html5.get(found[1], found[0]) if found[1] else html.unescape(found[0]), value
     )

@@ -10,17 +10,17 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
-from typing import Self
-
-from rich.live import Live
+from typing import TYPE_CHECKING, Self
 
 from crawlwise.cli.output import Exit, Format, console, note, warn
-from crawlwise.cli.views.inspect import summary_lines
 from crawlwise.crawl.job import Crawl
 from crawlwise.crawl.records import Kind, Progress, Reason, Record
 from crawlwise.robots.spelling import path_of
 from crawlwise.saving import GrowingFile
 from crawlwise.text import listing, plural, printable
+
+if TYPE_CHECKING:
+    from rich.live import Live
 
 LISTED = 20
 _MOST_WARNINGS = 5
@@ -45,10 +45,12 @@ class View:
     def __enter__(self) -> Self:
         if self._file:
             self._stack.callback(self._file.close)
-        screen = console(stderr=True)
+        screen = console(stderr=True) if sys.stderr.isatty() else None
         # If records are printed on the same screen, a progress line that redraws itself would
         # garble them.
-        if screen.is_interactive and (self._file or not sys.stdout.isatty()):
+        if screen and screen.is_interactive and (self._file or not sys.stdout.isatty()):
+            from rich.live import Live
+
             live = Live(console=screen, transient=True, auto_refresh=False, redirect_stdout=False)
             self._live = self._stack.enter_context(live)
         return self
@@ -125,6 +127,8 @@ class View:
     def _show_rehearsal(self, crawl: Crawl) -> None:
         summary, text = self._progress.summary, ""
         if summary and summary.pages:
+            from crawlwise.cli.views.inspect import summary_lines
+
             with redirect_stdout(sys.stderr):  # Standard output is for the records.
                 print(text := "\n".join(summary_lines(summary)), end="\n\n")
         words = _QUOTED_RULE.sub("", text).split()

@@ -254,7 +254,8 @@ class Policy(Closing):
         return self._decisions.pacer.pause(Origin.of(url).host, seconds)
 
     def _terms_steps(self, url: str, headers: Mapping[Any, Any] | None) -> Steps[Terms]:
-        return self._decisions.cache.refresh(Origin.of(url), self._route(url, headers))
+        cache, origin, route = self._decisions.cache, Origin.of(url), self._route(url, headers)
+        return cache.fresh(origin, route) or (yield from cache.refresh(origin, route))
 
     def _fetch_steps(self, url: str, limits: Limits) -> Steps[Fetched]:
         return self._decisions.fetch(url, self._route(url, limits.get("headers")), **limits)
