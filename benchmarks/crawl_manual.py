@@ -22,8 +22,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from benchmarks.release import RELEASE, source_of
 from benchmarks.startup import cpu_of_children
-from benchmarks.web import RELEASE, source_of
 from tests.adapters.scrapy.conftest import OFFLINE
 from tests.support.programs import ROOT, program
 from tests.support.servers import nginx

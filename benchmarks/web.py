@@ -10,7 +10,6 @@ Then a small request is timed alone, and while the largest file is being linted 
 import argparse
 import os
 import statistics
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,16 +18,15 @@ from itertools import cycle, islice
 from pathlib import Path
 from string import ascii_lowercase
 from subprocess import DEVNULL
-from tempfile import TemporaryDirectory
 
 import httpx2
 
+from benchmarks.release import RELEASE, source_of
 from tests.support.programs import ROOT, SHARED
 from tests.support.servers import free_port, running
 from tests.web.serving import b64, chromium
 
 URLS = "/\n/search?q=shoes\n/admin/login\n/images/logo.png\n/fern/leaf"
-RELEASE = "f982efb"
 HEAVY_REQUESTS = 4
 TIME_NEXT_UPDATE = """() => {
   window.update = new Promise((done) => addEventListener("input", ({ timeStamp }) => {
@@ -83,14 +81,6 @@ def serving(source):
     command = [sys.executable, "-m", "crawlwise", "serve", "--no-open", "--port", port]
     with running(command, port, env=env, stdout=DEVNULL, stderr=DEVNULL):
         yield f"http://127.0.0.1:{port}/"
-
-
-@contextmanager
-def source_of(commit):
-    archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
-    with TemporaryDirectory() as folder:
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield Path(folder, "src")
 
 
 def lint_time(client, path):
