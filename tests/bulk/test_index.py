@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -49,7 +50,9 @@ def test_real_files_give_the_answers_of_a_plain_loop(agent):
     index = RobotsIndex(folder)
     assert index.allows_many(urls, agent) == [expected[url] for url in urls]
     assert len(index) == 251
-    assert len(index.warnings) == 1 and "ai-robots-txt.txt is not named after" in index.warnings[0]
+    left_out = [each for each in index.warnings if "so it allows every URL" not in each]
+    assert len(left_out) == 1 and "ai-robots-txt.txt is not named after" in left_out[0]
+    assert any("www.visa.com.txt is an HTML page" in each for each in index.warnings)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +62,11 @@ def test_real_files_give_the_answers_of_a_plain_loop(agent):
         ("HTTPS://A.Example:443/cart", False),
         ("https://me:secret@a.example/cart", False),
         ("  https://a.example/cart\n", False),
+        ("https://a.example/x/../cart", False),
+        ("https://a.example/x/%2E%2e/cart", False),
+        ("https://a.example/cart/../x", False),
+        ("https://a.example/.well-known/x", True),
+        ("https://other.example\\@a.example/", None),
         ("https://a.example", True),
         ("https://a.example?/cart", True),
         ("https://a.example#/cart", True),
@@ -145,13 +153,65 @@ def test_a_survey_state_keeps_the_file_from_before_an_outage(site, tmp_path):
     assert index.allows(f"{failing.url}/a", "FernBot") is True
 
 
+@pytest.mark.parametrize("status", [304, 403, 429, 503])
+def test_a_later_failure_does_not_replace_a_file(tmp_path, status):
+    (good := tmp_path / "1.warc").write_bytes(warc(("a.example/robots.txt", 200, CART)))
+    (bad := tmp_path / "2.warc").write_bytes(
+        warc(("a.example/robots.txt", status, ""), day="2026-04-01")
+    )
+    for source in (
+        [good, bad],
+        [bad, good],
+        [good, {"https://a.example": parse("", status=status)}],
+    ):
+        urls = ["https://a.example/cart", "https://a.example/"]
+        assert RobotsIndex(source).allows_many(urls, "FernBot") == [False, True]
+
+
+def test_a_site_that_only_answered_429_is_unknown(tmp_path):
+    replies = ("a.example/robots.txt", 429, ""), ("b.example/robots.txt", 200, CART)
+    (tmp_path / "a.warc").write_bytes(warc(*replies))
+    index = RobotsIndex(tmp_path)
+    assert carts(index, "https://a.example") == [None] and "only answered 429" in index.warnings[0]
+
+
+def test_content_that_is_no_robots_txt_gets_a_warning(caplog):
+    files = {
+        "a.example": "robots/a.example.txt",
+        "b.example": str(CART),
+        "c.example": parse("", status=429),
+        "d.example": gzip.compress(CART),
+        "e.example": "# Nothing here",
+    }
+    index = RobotsIndex(files)
+    assert carts(index, "https://d.example") == [False]
+    assert [re.search(r"(\w)\.example", each)[1] for each in index.warnings] == ["a", "b", "c"]
+    assert "starts with 'robots/a.example.txt'), so it allows every URL" in caplog.text
+
+
+def test_only_files_that_are_named_after_a_site_count(tmp_path):
+    odd = ("https_b.example.txt", "c.example.txt.bz2", "z.example/robots.txt.1")
+    (tmp_path / "z.example/links").mkdir(parents=True)
+    (tmp_path / "z.example/links/a.example").write_text("<html>")
+    for name in ("a.example.txt", "z.example/robots.txt", *odd):
+        (tmp_path / name).write_bytes(CART)
+    index = RobotsIndex(tmp_path)
+    assert (len(index), carts(index, "https://a.example")) == (2, [False])
+    assert [sum(name in each for each in index.warnings) for name in odd] == [1, 1, 1]
+
+
+def test_check_says_that_it_does_not_resolve_dot_segments():
+    assert crawlwise.check(parse(CART), ["/.a/b..", "/a?/../"]).warnings == ()
+    assert "resolve" in crawlwise.check(parse(CART), ["/a/../cart"]).warnings[0]
+
+
 def test_the_later_source_wins_and_says_so(tmp_path):
     (tmp_path / "a.example.txt").write_bytes(CLOSED)
     (tmp_path / "b.example.txt").write_bytes(CART)
     index = RobotsIndex([tmp_path, {"a.example": "", "b.example": CART}])
     assert carts(index, "https://a.example", "https://b.example") == [True, False]
-    assert (
-        len(index.warnings) == 1 and "more than one robots.txt for a.example" in index.warnings[0]
+    assert index.warnings == (
+        "The robots.txt of a.example replaces an earlier file for a.example.",
     )
 
 
@@ -182,6 +242,8 @@ def test_an_unusable_source(source, message):
         (([None, b"https://a.example/"], "FernBot"), "item 1 is a bytes"),
         (([], "Mozilla/5.0 (compatible; FernBot/1)"), "whole User-Agent header"),
         (([], "FernBot", "gogle"), "google"),
+        (([], " "), "is empty"),
+        ((SimpleNamespace(columns=["url"]), "FernBot"), "one column"),
         (([], None), "takes a name or a Crawler"),
         (([], crawlwise.crawler("Bingbot"), "google"), "dialect of its own"),
     ],

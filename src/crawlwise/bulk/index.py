@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from array import array
 from collections import OrderedDict, defaultdict
@@ -19,6 +20,7 @@ from crawlwise.robots.file import RobotsFile, tokens_and_dialect
 from crawlwise.robots.rules import Rules, require_many
 from crawlwise.sources.files import MIB, Source
 from crawlwise.text import printable
+from crawlwise.urls import as_served
 
 _PARSED_BYTES = 4 * MIB
 """An index keeps this much text in parsed form, which takes about 15 times as much memory."""
@@ -28,6 +30,7 @@ _MOST_WARNINGS = 100
 _AFTER_SCHEME = len("https://")
 
 _Reader = tuple[tuple[str, ...], Dialect]
+_Positions = dict[str, "array[int]"]
 
 
 class RobotsIndex:
@@ -41,11 +44,14 @@ class RobotsIndex:
     def __init__(self, source: Files | Source | Iterable[Files | Source]) -> None:
         sources = source if isinstance(source, list | tuple | Iterator) else [source]
         problems = _Problems()
-        self._store = Store(stored_files(sources, problems.add), problems.add_replaced)
+        self._store = Store(stored_files(sources, problems.add), problems.add)
         self.warnings = problems.as_warnings()
-        """What was left out of the index, and why."""
+        """What was left out of the index, and the files that may not be what the user thinks."""
         if self.warnings and not len(self):
             raise InputError(f"No robots.txt of a site was found. {self.warnings[0]}")
+        if self.warnings:
+            more = " The index's `warnings` has more." * (len(self.warnings) > 1)
+            logging.getLogger("crawlwise").warning("%s%s", self.warnings[0], more)
         self._parsed = _Parsed()
 
     def allows_many(
@@ -60,12 +66,21 @@ class RobotsIndex:
         reader = _reader(agent, dialect)
         items: Sequence[Any] = urls if isinstance(urls, list | tuple) else list(urls)
         answers: list[bool | None] = [None] * len(items)
-        # All of a site's URLs are done together, so its file is parsed once however many there are.
-        by_site = self._positions_by_site(items)
-        for positions, rules in zip(by_site.values(), self._rules(by_site, reader), strict=True):
-            allowed = rules.allows_many(map(items.__getitem__, positions))
-            for position, answer in zip(positions, allowed, strict=True):
-                answers[position] = answer
+        by_start, dotted = _positions(items)
+        with self._parsed.lock:
+            by_site = self._by_site(by_start, items)
+            # All of a site's URLs are done together, so its file is parsed only once.
+            for positions, rules in zip(
+                by_site.values(), self._rules(by_site, reader), strict=True
+            ):
+                allowed = rules.allows_many(map(items.__getitem__, positions))
+                for position, answer in zip(positions, allowed, strict=True):
+                    answers[position] = answer
+                # Some clients send `/a/../b` as it is, and most send `/b`. Both must be allowed.
+                for position in dotted.intersection(positions) if dotted else ():
+                    answers[position] = answers[position] and rules.allows(
+                        as_served(items[position])
+                    )
         return answers
 
     def allows(
@@ -78,8 +93,10 @@ class RobotsIndex:
         self, url: str, agent: str | Crawler, dialect: str | Dialect = "rfc9309"
     ) -> Rules | None:
         """The rules of the URL's site, which can also explain an answer. None if it is unknown."""
-        reader, key = _reader(agent, dialect), self._store.first_known(keys_for_url(url))
-        return next(self._rules([key], reader)) if key else None
+        reader = _reader(agent, dialect)
+        with self._parsed.lock:
+            key = self._store.first_known(keys_for_url(url))
+            return next(self._rules([key], reader)) if key else None
 
     def __len__(self) -> int:
         return len(self._store)
@@ -87,15 +104,15 @@ class RobotsIndex:
     def __repr__(self) -> str:
         return f"<RobotsIndex of {len(self):,} sites>"
 
-    def _positions_by_site(self, urls: Sequence[str | None]) -> dict[str, array[int]]:
-        by_site: dict[str, array[int]] = defaultdict(partial(array, "I"))
-        for start, positions in _positions_by_start(urls).items():
+    def _by_site(self, by_start: _Positions, urls: Sequence[str]) -> _Positions:
+        by_site: _Positions = defaultdict(partial(array, "I"))
+        for start, positions in by_start.items():
             if keys := keys_for_url(start):
                 if key := self._store.first_known(keys):
                     by_site[key] += positions
                 continue
             for position in positions:  # Spaces before a URL can make its start too short.
-                if key := self._store.first_known(keys_for_url(urls[position] or "")):
+                if key := self._store.first_known(keys_for_url(urls[position])):
                     by_site[key].append(position)
         return by_site
 
@@ -106,7 +123,7 @@ class RobotsIndex:
         for key in keys:
             rules = self._parsed.get((key, reader))
             if rules is None:
-                _, status, data = self._store.file(key)
+                _, status, data, _ = self._store.file(key)
                 rules = RobotsFile(data, status).rules_for_chain(*reader)
                 if room > 0:
                     size = len(data) + _BYTES_PER_FILE
@@ -117,6 +134,8 @@ class RobotsIndex:
 
 def _reader(agent: str | Crawler, dialect: str | Dialect) -> _Reader:
     if isinstance(agent, str):
+        if not agent.strip():
+            raise InputError("`agent` is empty. Give your crawler's name, or '*' for any crawler.")
         return tokens_and_dialect(agent, dialect)
     if not isinstance(agent, Crawler):
         raise InputError(f"`agent` takes a name or a Crawler, not a {type(agent).__name__}.")
@@ -125,16 +144,25 @@ def _reader(agent: str | Crawler, dialect: str | Dialect) -> _Reader:
     return agent.tokens, agent.dialect
 
 
-def _positions_by_start(urls: Sequence[object]) -> dict[str, array[int]]:
-    """The positions of the URLs by their text before the path, which is quick to find."""
-    found: dict[str, array[int]] = defaultdict(partial(array, "I"))
+def _positions(urls: Sequence[object]) -> tuple[_Positions, set[int]]:
+    """The positions of the URLs by their text before the path, which is quick to find.
+
+    Also the positions of those that may have a `.` or `..` segment.
+    """
+    by_start: _Positions = defaultdict(partial(array, "I"))
+    dotted = set()
     for position, url in enumerate(urls):
         if isinstance(url, str):
             end = url.find("/", _AFTER_SCHEME)
-            found[url[:end] if end > 0 else url].append(position)
+            by_start[url[:end] if end > 0 else url].append(position)
+            if "/." in url or ("%" in url and "/%2e" in url.lower()):
+                dotted.add(position)
         elif not _is_missing(url):
-            raise InputError(f"`urls` takes text, but item {position} is a {type(url).__name__}.")
-    return found
+            raise InputError(
+                f"`urls` takes Python strings, but item {position} is a {type(url).__name__}."
+                + " Pass the array's to_pylist()." * hasattr(url, "as_py")
+            )
+    return by_start, dotted
 
 
 def _is_missing(value: object) -> bool:
@@ -146,25 +174,23 @@ class _Parsed:
     """The rules that were used last, up to `_PARSED_BYTES`. A pickle of it is empty."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
+        """Threads take turns for whole calls. Sharing the interpreter is several times slower."""
         self._rules: OrderedDict[tuple[str, _Reader], tuple[Rules, int]] = OrderedDict()
         self._size = 0
 
     def get(self, key: tuple[str, _Reader]) -> Rules | None:
-        with self._lock:
-            if key not in self._rules:
-                return None
-            self._rules.move_to_end(key)
-            return self._rules[key][0]
+        if key not in self._rules:
+            return None
+        self._rules.move_to_end(key)
+        return self._rules[key][0]
 
     def add(self, key: tuple[str, _Reader], rules: Rules, size: int) -> None:
-        with self._lock:
-            if key not in self._rules:
-                self._rules[key] = rules, size
-                self._size += size
-            while self._size > _PARSED_BYTES and len(self._rules) > 1:
-                _, (_, freed) = self._rules.popitem(last=False)
-                self._size -= freed
+        self._rules[key] = rules, size
+        self._size += size
+        while self._size > _PARSED_BYTES and len(self._rules) > 1:
+            _, (_, freed) = self._rules.popitem(last=False)
+            self._size -= freed
 
     def __reduce__(self) -> tuple[type[_Parsed], tuple[()]]:
         return _Parsed, ()
@@ -179,9 +205,6 @@ class _Problems:
         self._count += 1
         if self._count <= _MOST_WARNINGS:
             self._first.append(printable(text))
-
-    def add_replaced(self, key: str) -> None:
-        self.add(f"There is more than one robots.txt for {key}, and the last one is used.")
 
     def as_warnings(self) -> tuple[str, ...]:
         more = self._count - len(self._first)

@@ -7,7 +7,7 @@ and the file counts for both http and https.
 from __future__ import annotations
 
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from crawlwise.sources.robots import looks_like_site
 from crawlwise.urls import Origin
@@ -32,9 +32,22 @@ def key_of_file(path: PurePath) -> str | None:
     if name in ("robots.txt", "robots.txt.gz"):
         name = path.parent.name
     parts = _FILE_NAME.fullmatch(name)
-    return key_of_site(":".join(filter(None, parts.groups()))) if parts else None
+    # Names such as `robots_example.com` and `example.com.txt.bz2` also have the form of a host.
+    if not parts or "_" in parts["host"] or ".txt." in parts["host"]:
+        return None
+    return key_of_site(":".join(filter(None, parts.groups())))
+
+
+def is_page_of_mirror(path: Path) -> bool:
+    """Whether the file lies in the copy of a site, as Wget makes one, and is not its robots.txt."""
+    for folder in path.parents:
+        if (own := folder / "robots.txt") != path and key_of_file(own) and own.exists():
+            return not path.name.startswith("robots.txt.")  # Wget's name for a second copy.
+    return False
 
 
 def keys_for_url(url: str) -> tuple[str, ...]:
     """The keys whose file applies to `url`, the more exact one first."""
+    if "\\" in url and "\\" in url.partition("//")[2].partition("/")[0]:
+        return ()  # Clients do not agree on the host of such a URL.
     return Origin.find(url) or ()

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from crawlwise.bulk.sites import key_of_file, key_of_site
+from crawlwise.bulk.sites import is_page_of_mirror, key_of_file, key_of_site
 from crawlwise.errors import InputError
 from crawlwise.robots.file import RobotsFile, parse
-from crawlwise.sources.files import MIB, Source
+from crawlwise.sources.files import Source, unpack
 from crawlwise.sources.robots import MAX_BYTES
+from crawlwise.survey.archives import Archives
+from crawlwise.survey.replies import Reply, foreign_kind
+from crawlwise.survey.state import open_state
+from crawlwise.survey.targets import Kind, Targets, read_file
 from crawlwise.text import shorten
 from crawlwise.urls import without_password
 
-if TYPE_CHECKING:
-    from crawlwise.survey.replies import Reply
+_AGENT_LINE = re.compile(rb"(?im)^user-agent:")
+_TOO_MANY_REQUESTS = 429
 
 Files = Mapping[str, bytes | str | RobotsFile | None]
 Warn = Callable[[str], None]
@@ -29,10 +34,21 @@ class StoredFile(NamedTuple):
     key: str
     status: int
     data: bytes
+    place: str = ""
+    """Where it was found, for a message."""
 
 
 def stored_files(sources: Iterable[object], warn: Warn) -> Iterator[StoredFile]:
-    """The files of all `sources`. If a site comes up twice, the later file is the one to use."""
+    """The files of all `sources`, in order."""
+    for file in _in_sources(sources, warn):
+        if not _AGENT_LINE.search(file.data) and (kind := foreign_kind(parse(file.data))):
+            warn(f"{file.place} is {kind}, so it allows every URL.")
+        if file.status == _TOO_MANY_REQUESTS or 300 <= file.status < 400:
+            warn(f"{file.place} has the status {file.status}, which by RFC 9309 allows every URL.")
+        yield file
+
+
+def _in_sources(sources: Iterable[object], warn: Warn) -> Iterator[StoredFile]:
     paths: list[Path] = []
     for source in sources:
         if isinstance(source, str | os.PathLike) and not _is_state(source):
@@ -68,11 +84,8 @@ def _in_mapping(files: Files) -> Iterator[StoredFile]:
                 "or text, a RobotsFile, or None if it is not known."
             )
         robots = content if isinstance(content, RobotsFile) else parse(content)
-        if len(robots.data) > MAX_BYTES:
-            raise InputError(
-                f"The robots.txt of {key} is over the limit of {MAX_BYTES // MIB} MiB."
-            )
-        yield StoredFile(key, robots.status, robots.data)
+        place = f"The robots.txt of {key}"
+        yield StoredFile(key, robots.status, unpack(robots.data, place, limit=MAX_BYTES), place)
 
 
 def _is_state(path: Source) -> bool:
@@ -85,8 +98,6 @@ def _is_state(path: Source) -> bool:
 
 def _in_state(path: Source, warn: Warn) -> Iterator[StoredFile]:
     """After an outage, a site keeps its last real answer, as it does in a crawler's cache."""
-    from crawlwise.survey.state import open_state
-
     with open_state(path, create=False) as state:
         for site in state.sites():
             past = state.past(site)
@@ -97,7 +108,7 @@ def _in_state(path: Source, warn: Warn) -> Iterator[StoredFile]:
                 yield from _of_file(Path(unquote(site)), reply, warn)
             elif site.endswith("/robots.txt") and site.count("/") == 3:
                 # A survey may have found the site only on plain HTTP, which `reply.url` then says.
-                yield StoredFile(key_of_site(reply.url or site) or site, reply.status, reply.data)
+                yield from _of_reply(reply.url or site, reply, warn)
             else:
                 warn(f"{site} is not where crawlers look for robots.txt.")
 
@@ -105,18 +116,16 @@ def _in_state(path: Source, warn: Warn) -> Iterator[StoredFile]:
 def _in_paths(paths: list[Path], warn: Warn) -> Iterator[StoredFile]:
     if not paths:
         return
-    from crawlwise.survey.targets import Kind, Targets, read_file
-
     with closing(sqlite3.connect("")) as db:
         db.execute("CREATE TABLE archived (url TEXT)")
-        targets = Targets(db, None, [])
+        targets = Targets(Archives(db, skips_failures=True), None, [])
         for target in targets.named(paths):
             if target.kind is Kind.ARCHIVED:
                 db.execute("INSERT INTO archived VALUES (?)", (target.source,))
             elif target.kind is Kind.UNUSABLE:
                 warn(target.source)
-            else:
-                yield from _of_file(Path(target.source).absolute(), read_file(target.source), warn)
+            elif not is_page_of_mirror(path := Path(target.source).absolute()):
+                yield from _of_file(path, read_file(target.source), warn)
         targets.archives.load_redirected()
         for (url,) in db.execute("SELECT url FROM archived"):
             reply = targets.archives.reply(url)
@@ -124,7 +133,14 @@ def _in_paths(paths: list[Path], warn: Warn) -> Iterator[StoredFile]:
                 if problem:
                     warn(f"{url}: {problem}")
             if reply.is_known:
-                yield StoredFile(key_of_site(url) or url, reply.status, reply.data)
+                yield from _of_reply(url, reply, warn)
+
+
+def _of_reply(url: str, reply: Reply, warn: Warn) -> Iterator[StoredFile]:
+    if reply.status == _TOO_MANY_REQUESTS:
+        warn(f"{url} only answered 429 (too many requests), so its rules are not known.")
+    else:
+        yield StoredFile(key_of_site(url) or url, reply.status, reply.data, url)
 
 
 def _of_file(path: Path, reply: Reply, warn: Warn) -> Iterator[StoredFile]:
@@ -134,4 +150,4 @@ def _of_file(path: Path, reply: Reply, warn: Warn) -> Iterator[StoredFile]:
     elif reply.error:
         warn(reply.error)
     else:
-        yield StoredFile(key, reply.status, reply.data)
+        yield StoredFile(key, reply.status, reply.data, str(path))

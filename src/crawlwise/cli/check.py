@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
@@ -20,7 +20,6 @@ from crawlwise.cli.output import (
     TableFormat,
     TableFormatOption,
     note,
-    print_csv,
     print_json_rows,
     warn,
 )
@@ -31,7 +30,7 @@ from crawlwise.crawlers.crawler import Crawler
 from crawlwise.errors import InputError
 from crawlwise.robots.file import RobotsFile
 from crawlwise.sources.robots import TIMEOUT, load_with_page
-from crawlwise.text import plural
+from crawlwise.text import csv_row, plural
 
 _COLUMNS = (
     "url", "crawler", "allowed", "line", "evidence", "delay_status", "delay_seconds",
@@ -165,13 +164,25 @@ def _print(
         rest = {**report.details(), "unmet": [each.to_json() for each in failures]}
         print_json_rows("results", report.results(), rest)
     elif output is TableFormat.CSV:
-        print_csv(_COLUMNS, ([row[column] for column in _COLUMNS] for row in report.results()))
+        sys.stdout.writelines(_csv_lines(report))
     elif why:
         from crawlwise.cli.views.check_why import show_why
 
         show_why(report, show_all)
     else:
         show(report, show_all)
+
+
+def _csv_lines(report: Report) -> Iterator[str]:
+    """URLs with equal answers share one tuple of them, so its cells are formatted only once."""
+    yield csv_row(_COLUMNS)
+    endings: dict[int, list[str]] = {}
+    for url, answers in report.rows:
+        if id(answers) not in endings:
+            rows = (each.to_json(None) for each in answers)
+            endings[id(answers)] = [csv_row(row[name] for name in _COLUMNS) for row in rows]
+        start = csv_row([url]).removesuffix("\n")
+        yield from (start + ending for ending in endings[id(answers)])
 
 
 def _write_starter(

@@ -27,7 +27,9 @@ def asked_delay(agent_lines: Sequence[AgentLine], dialect: Dialect) -> AskedDela
 
 
 def require_many(urls: object) -> None:
-    """A single string would be read as a list of its characters."""
+    """A string would be read as a list of its characters, and a table as a list of its headings."""
+    if hasattr(urls, "columns"):
+        raise InputError("`urls` takes one column of a table, not the whole table.")
     if isinstance(urls, str | bytes):
         raise InputError("`urls` takes a list of URLs, not one string. For one URL, call allows().")
 

@@ -17,7 +17,7 @@ from crawlwise.net.http.exchange import REDIRECTS
 from crawlwise.net.http.fetch import MAX_REDIRECTS
 from crawlwise.sources.files import MIB
 from crawlwise.sources.robots import MAX_BYTES
-from crawlwise.survey.replies import Reply
+from crawlwise.survey.replies import Reply, says_what_the_file_is
 from crawlwise.text import printable, shorten
 from crawlwise.urls import origin_of, resolve
 
@@ -65,8 +65,10 @@ def _opened(path: Path) -> Iterator[io.BufferedIOBase]:
 class Archives:
     """An index of the latest reply for each URL, in the temporary database `db`."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, *, skips_failures: bool = False) -> None:
+        """With `skips_failures`, a reply such as 429 or 503 counts only if there is no other."""
         self._db = db
+        self._skips_failures = skips_failures
         self._paths: list[Path] = []
         db.executescript(_SCHEMA)
 
@@ -87,7 +89,7 @@ class Archives:
                 original = (capture.digest, file, number)
                 self._db.execute("INSERT OR IGNORE INTO originals VALUES (?, ?, ?)", original)
             known = self._find(capture.url)
-            if known is None or known.time <= capture.time:
+            if known is None or self._rank(known) <= self._rank(capture):
                 self._db.execute("REPLACE INTO captures VALUES (?,?,?,?,?,?,?,?,?)", capture)
             if capture.is_root and known is None:
                 yield capture.url
@@ -140,6 +142,10 @@ class Archives:
             archived=chain[0].time or None,
             unread=unread,
         )
+
+    def _rank(self, capture: _Capture) -> tuple[bool, float]:
+        is_answer = says_what_the_file_is(capture.status) or capture.location is not None
+        return is_answer or not self._skips_failures, capture.time
 
     def _chain(self, url: str) -> list[_Capture]:
         chain: list[_Capture] = []

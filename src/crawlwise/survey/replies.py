@@ -17,6 +17,10 @@ from crawlwise.text import shorten
 MISSING = (404, 410)
 
 
+def says_what_the_file_is(status: int) -> bool:
+    return 200 <= status < 300 or status in MISSING
+
+
 def foreign_kind(robots: RobotsFile) -> str | None:
     """What the file is, such as "JSON", if it has text but not one line of a robots.txt."""
     keys = {each.key for dialect in (RFC_9309, GOOGLE) for each in robots.records(dialect)}
@@ -58,7 +62,7 @@ class Reply:
     @property
     def is_settled(self) -> bool:
         """Whether the site gave its file, or said that it has none."""
-        return self.is_known and (200 <= self.status < 300 or self.status in MISSING)
+        return self.is_known and says_what_the_file_is(self.status)
 
     def robots(self) -> RobotsFile:
         return RobotsFile(self.data, self.status)

@@ -15,6 +15,7 @@ from crawlwise.net.cluster import dask_client
 from crawlwise.sources.files import Source
 from crawlwise.sources.robots import TIMEOUT
 from crawlwise.sources.scratch import writing_temporary_file
+from crawlwise.survey.archives import Archives
 from crawlwise.survey.columns import columns_for
 from crawlwise.survey.jobs import Job, Settings, run_here, run_on_cluster
 from crawlwise.survey.report import Survey
@@ -67,7 +68,7 @@ def survey_sites(
     with ExitStack() as stack:
         with writing_temporary_file("survey"):
             sheet = Sheet()
-            targets = Targets(sheet.db, state, warnings)
+            targets = Targets(Archives(sheet.db), state, warnings)
             listed = (
                 each for file in several(site_list) for each in targets.listed(file, encoding)
             )

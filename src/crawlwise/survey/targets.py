@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -42,8 +41,8 @@ class Target(NamedTuple):
 
 
 class Targets:
-    def __init__(self, db: sqlite3.Connection, state: Source | None, warnings: list[str]) -> None:
-        self.archives = Archives(db)
+    def __init__(self, archives: Archives, state: Source | None, warnings: list[str]) -> None:
+        self.archives = archives
         self._state = state and Path(state).resolve()
         self._warnings = warnings
 

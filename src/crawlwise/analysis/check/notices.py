@@ -21,6 +21,7 @@ from crawlwise.text import listing, shorten
 _MOST_URL_WARNINGS = 10
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _AUTHORITY = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
+_DOT_SEGMENT = re.compile(r"[^?#]*/\.\.?(?![^/?#])")
 _RULE_START = re.compile(r"[^:]{0,20}(?:allow|user-agent)", re.IGNORECASE)
 _INVALID_BYTE = re.compile(r"[^#]*?[\udc80-\udcff]")
 _DOCUMENTS = {b"{\\rtf": "rich text (RTF)", b"PK\x03\x04": "a Word or ZIP file", b"%PDF-": "a PDF"}
@@ -48,6 +49,11 @@ def url_warnings(robots: RobotsFile, urls: Sequence[str]) -> list[str]:
         f"{url!r} is not a URL or a path, so it is read as {path_of(url)}"
         for url in islice(unclear, _MOST_URL_WARNINGS)
     ]
+    if dotted := next((url for url in urls if "/." in url and _DOT_SEGMENT.match(url)), None):
+        warnings.append(
+            f"{shorten(dotted)!r} is checked as it is written. Most clients resolve its /./ or "
+            "/../ first, so check the resolved URL too."
+        )
     if robots.url:
         own, *others = dict.fromkeys(_origins([robots.url, *filter(_SCHEME.match, urls)]))
         warnings += (
