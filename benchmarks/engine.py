@@ -11,6 +11,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
+from html.parser import HTMLParser
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -25,7 +26,7 @@ from tests.support.programs import ROOT
 
 AGENT = "FernBot"
 SIZES = ("small", "medium", "large")
-OTHER_FILE = b"User-agent: *\nDisallow: /news/\nDisallow: /*?page=\nAllow: /news/en/\n"
+PAGE = "<p>Ferns have <a href=/spores>spores</a>, and <em>no</em> seeds.</p>" * 100
 ROWS = (
     ("checks", "kernel", "fastrobots", (1.5, 1.5, 1.5)),
     ("checks", "kernel", "Protego", None),
@@ -78,13 +79,17 @@ def contenders(release):
     return found
 
 
+def other_work():
+    """A crawler reads pages between two files, which pushes an engine out of the CPU's caches."""
+    HTMLParser().feed(PAGE)
+
+
 def race(engines, data, urls, rounds):
     """The best seconds by (what, engine). No measurement reuses a parse or a URL."""
     times, first, rest = defaultdict(list), urls[:1], urls[1:]
     for _ in range(rounds):
         for name, start in engines.items():
-            # A crawler does other work between two files, which empties the processor's caches.
-            engines["pure" if name == "Protego" else "Protego"](OTHER_FILE)(rest)
+            other_work()
             for what in ("first", "first again"):
                 times[what, name].append(seconds(lambda start=start: start(data)(first)))
             check = start(data)

@@ -68,7 +68,9 @@ def index_names(groups: list[Group], namer: Namer) -> NameIndex:
     for group in groups:
         for record in group.agents:
             value = record.value
-            for name in (STAR,) if value == STAR else namer(value.lower()):
+            # All readers take `*`, and a name of only letters, as it is.
+            is_plain = value == STAR or (value.isalpha() and value.isascii())
+            for name in (value.lower(),) if is_plain else namer(value.lower()):
                 line = new(AgentLine, (record, group))
                 if name in index:
                     index[name].append(line)

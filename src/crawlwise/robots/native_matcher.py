@@ -71,6 +71,7 @@ def _kernel_choices(matching: Matching) -> _Choices:
         unchanged.escapes,
         matching.wildcards,
         matching.reads_allow,
+        matching.empty_disallow is None and matching.empty_allow is None,
         matching.folder_of_index is not None,
         matching.backtracks,
         *_WEIGHTS[matching.precedence],

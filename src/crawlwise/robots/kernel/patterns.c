@@ -40,7 +40,7 @@ typedef struct {
 /* These two have the fields of `_kernel_choices` in native_matcher.py, in the same order. */
 typedef struct {
     char star_at_start, dollar_at_end, escapes;
-    char wildcards, reads_allow, has_index_pages, backtracks;
+    char wildcards, reads_allow, ignores_empty, has_index_pages, backtracks;
     char per_character, per_mark, per_allow;
     char plain[128];
 } Settings;
@@ -328,7 +328,8 @@ static int add_record(Patterns *self, PyObject *record, Py_ssize_t position, PyO
         Entry entry = {.source = record, .is_record = true, .allow = allow};
         return add_entry(self, entry, ascii_text(value), false);
     }
-    PyObject *rules = PyObject_CallOneArg(choices->compile, record);
+    bool is_ignored = settings->ignores_empty && is_ascii(value) && !ascii_text(value).size;
+    PyObject *rules = is_ignored ? PyList_New(0) : PyObject_CallOneArg(choices->compile, record);
     PyObject *key = rules ? PyLong_FromSsize_t(position) : NULL;
     int status =
         key && PyDict_SetItem(compiled, key, rules) == 0 ? add_rules(self, rules, false) : -1;
