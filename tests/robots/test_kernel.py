@@ -68,6 +68,11 @@ def test_what_the_kernel_takes_as_unchanged_is_so_in_every_spelling():
         assert_same(data, reader + 1, urls)
 
 
+@pytest.mark.parametrize("name", DIALECTS)
+def test_no_dialect_changes_the_names_that_it_is_not_asked_about(name):
+    assert [list(DIALECTS[name].namer(value)) for value in ("*", "fernbot")] == [["*"], ["fernbot"]]
+
+
 @pytest.mark.parametrize("reader", range(len(DIALECTS)))
 def test_unusual_urls(reader):
     starts = ("", "/", "//", "http", "https", "http:/", "https://", "HTTP://a", "httpsx://a", " ")
@@ -94,14 +99,12 @@ def test_threads_may_share_new_rules(name):
 
 
 def test_the_kernel_frees_all_that_it_holds():
-    data = (
-        "User-agent: *\nHost: a\nDisallow: /a*b\nAllow: /é\nodd line\nDisallow: /c # d\n".encode()
-    )
+    data = "User-agent: A\nUser-agent: b/1\nUser-agent: *\nHost: a\nDisallow: /a*b\nAllow: /é\nodd line\nDisallow: /c # d\n".encode()
 
     def blocks_after(rounds):
         for _ in range(rounds):
             rules = engine("kernel").parse(data).rules_for("FernBot")
-            assert [rules.explain(url).line for url in ("/ab", "/é", "/c")] == [3, 4, 6]
+            assert [rules.explain(url).line for url in ("/ab", "/é", "/c")] == [5, 6, 8]
             assert rules.matcher.winner("/é") is None
         return sys.getallocatedblocks()
 

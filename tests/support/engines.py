@@ -68,6 +68,10 @@ def reading(loaded, data, reader, urls, agent="FernBot"):
     return {
         "records": robots.records(dialect),
         "groups": [(each.agents, each.bare_rules, each.others) for each in robots.groups(dialect)],
+        "names": [
+            (name, [(record, group.agents) for record, group in lines])
+            for name, lines in robots.names(dialect).items()
+        ],
         "first": first,
         "allowed": rules.allows_many(urls),
         "winners": [rules.explain(url).rule for url in urls],

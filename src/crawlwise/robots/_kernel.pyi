@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from crawlwise.robots.groups import Group
+from crawlwise.robots.names import AgentLine, NameIndex, Namer
 from crawlwise.robots.records import BareRecord, Field, Key, Record
 from crawlwise.robots.verdict import Rule
 
@@ -33,6 +34,7 @@ def group(
     record_type: type[Record],
     /,
 ) -> list[Group]: ...
+def names(groups: list[Group], namer: Namer, line_type: type[AgentLine], /) -> NameIndex: ...
 def patterns(
     records: list[BareRecord],
     own_rules: Sequence[Rule],

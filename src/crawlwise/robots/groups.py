@@ -17,6 +17,7 @@ class Group:
     def __init__(
         self, agents: list[Record], bare_rules: list[BareRecord], others: list[Record]
     ) -> None:
+        # `kernel/group.c` sets the same four slots, without calling this.
         self.agents = agents
         self.bare_rules = bare_rules
         self.others = others

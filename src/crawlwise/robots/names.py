@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from crawlwise.robots import native
 from crawlwise.robots.groups import Group
 from crawlwise.robots.records import Record
 
@@ -63,6 +64,8 @@ def product_token(header: str) -> str:
 
 
 def index_names(groups: list[Group], namer: Namer) -> NameIndex:
+    if native.HAS_KERNEL:
+        return native.kernel.names(groups, namer, AgentLine)
     index: NameIndex = {}
     new = tuple.__new__  # This takes half as long as calling AgentLine().
     for group in groups:

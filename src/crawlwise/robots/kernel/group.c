@@ -5,8 +5,8 @@ typedef struct {
     PyObject *sealed_by, *ended_by;
     int keeps_bare;
     PyObject *agent, *allow, *disallow, *empty, *spaces;
-    PyObject *group_type;
-    PyTypeObject *record_type;
+    PyTypeObject *group_type;
+    PyObject *record_type;
     PyObject *groups;
     /* The group that is being read. The three lists are NULL between groups. */
     PyObject *agents, *rules, *others;
@@ -19,11 +19,23 @@ static void drop_group(Grouper *grouper) {
     Py_CLEAR(grouper->others);
 }
 
+/* `Group(agents, rules, others)`. Calling its `__init__` would take longer than all the rest. */
+static PyObject *new_group(const Grouper *grouper) {
+    PyObject *values[] = {grouper->agents, grouper->rules, grouper->others, Py_None};
+    PyObject *nothing = PyTuple_New(0);
+    PyObject *group =
+        nothing ? grouper->group_type->tp_new(grouper->group_type, nothing, NULL) : NULL;
+    Py_XDECREF(nothing);
+    for (int i = 0; group && i < 4; i++)
+        if (PyObject_SetAttr(group, group_fields[i], values[i]) < 0)
+            Py_CLEAR(group);
+    return group;
+}
+
 static int end_group(Grouper *grouper) {
     int status = 0;
     if (grouper->agents && (grouper->sealed || grouper->keeps_bare)) {
-        PyObject *group = PyObject_CallFunctionObjArgs(grouper->group_type, grouper->agents,
-                                                       grouper->rules, grouper->others, NULL);
+        PyObject *group = new_group(grouper);
         status = group ? PyList_Append(grouper->groups, group) : -1;
         Py_XDECREF(group);
     }
@@ -40,12 +52,9 @@ static int start_group(Grouper *grouper) {
     return made ? 0 : -1;
 }
 
-/* Append `tuple.__new__(Record, record)`. */
 static int append_named(const Grouper *grouper, PyObject *list, PyObject *record) {
-    PyObject *arguments = PyTuple_Pack(1, record);
-    PyObject *named = arguments ? PyTuple_Type.tp_new(grouper->record_type, arguments, NULL) : NULL;
+    PyObject *named = as_named_tuple(grouper->record_type, record);
     int status = named ? PyList_Append(list, named) : -1;
-    Py_XDECREF(arguments);
     Py_XDECREF(named);
     return status;
 }
@@ -80,8 +89,7 @@ static int add(Grouper *grouper, PyObject *record) {
 
 PyObject *group(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     if (count != 7 || !PyList_Check(arguments[0]) || !is_tuple(arguments[4], 5) ||
-        !PyType_Check(arguments[6]) ||
-        !PyType_IsSubtype((PyTypeObject *)arguments[6], &PyTuple_Type)) {
+        !PyType_Check(arguments[5]) || !((PyTypeObject *)arguments[5])->tp_new) {
         refuse("group() got an argument of the wrong type");
         return NULL;
     }
@@ -95,8 +103,8 @@ PyObject *group(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssiz
         .disallow = keys[2],
         .empty = keys[3],
         .spaces = keys[4],
-        .group_type = arguments[5],
-        .record_type = (PyTypeObject *)arguments[6],
+        .group_type = (PyTypeObject *)arguments[5],
+        .record_type = arguments[6],
     };
     int status = (grouper.groups = PyList_New(0)) ? 0 : -1;
     for (Py_ssize_t i = 0; status >= 0 && i < PyList_GET_SIZE(records); i++) {
