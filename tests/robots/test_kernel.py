@@ -99,7 +99,8 @@ def test_threads_may_share_new_rules(name):
 
 
 def test_the_kernel_frees_all_that_it_holds():
-    data = "User-agent: A\nUser-agent: b/1\nUser-agent: *\nHost: a\nDisallow: /a*b\nAllow: /é\nodd line\nDisallow: /c # d\n".encode()
+    data = "User-agent: A\nUser-agent: b/1\nUser-agent: *\nHost: a\n"
+    data += "Disallow: /a*b\nAllow: /é\nodd line\nDisallow: /c # d\nAllow:\n"
 
     def blocks_after(rounds):
         for _ in range(rounds):
