@@ -6,6 +6,7 @@ the URLs and files. Its memory is how far the process's peak rises above what th
 
 import argparse
 import json
+import logging
 import os
 import random
 import resource
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import time
 import zlib
-from collections import defaultdict
+from functools import partial
 
 from benchmarks.corpus import urls_for
 from benchmarks.release import RELEASE, source_of
@@ -56,6 +57,7 @@ def index(files, urls):
 
 
 def measure(job, count):
+    logging.disable()  # The corpus has some HTML pages, about which the index warns.
     files, urls = job_of(count)
     before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     answers = job(files, urls)
@@ -75,23 +77,22 @@ def main():
     parser.add_argument("--urls", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    results = defaultdict(list)
     with source_of(RELEASE) as release:
-        for _ in range(options.rounds):
-            results["plain loop, release"].append(run(plain_loop, options.urls, release))
-            results["index, kernel"].append(run(index, options.urls))
-            results["index, pure Python"].append(run(index, options.urls, pure="1"))
-    assert len({answers for runs in results.values() for _, _, answers in runs}) == 1
-    best = {name: min(runs) for name, runs in results.items()}
-    for name, (spent, grown, _) in best.items():
-        share = spent / best["plain loop, release"][0]
-        print(f"{name:20} {spent:6.2f} s, {share:.2f} of the loop (target 0.33), {grown:.0f} MiB")
-    spent, grown, _ = run(index, 10 * options.urls)
-    small = best["index, kernel"]
-    print(
-        f"ten times the URLs and sites: {spent:.1f} s (x{spent / small[0]:.1f}),"
-        f" {grown:.0f} MiB (x{grown / small[1]:.1f})"
-    )
+        jobs = {
+            "plain loop, release": partial(run, plain_loop, source=release),
+            "index, kernel": partial(run, index),
+            "index, pure Python": partial(run, index, pure="1"),
+        }
+        rounds = [[job(options.urls) for job in jobs.values()] for _ in range(options.rounds)]
+        assert len({answers for each in rounds for _, _, answers in each}) == 1
+        best = [min(runs) for runs in zip(*rounds, strict=True)]
+        for (name, job), (spent, grown, _) in zip(jobs.items(), best, strict=True):
+            more_spent, more_grown, _ = job(10 * options.urls)
+            print(
+                f"{name:20} {spent:5.2f} s ({spent / best[0][0]:.2f} of the loop), {grown:.0f} MiB;"
+                f" ten times the job: x{more_spent / spent:.1f} the time, {more_grown:.0f} MiB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -73,7 +73,8 @@ class RobotsIndex:
             for positions, rules in zip(
                 by_site.values(), self._rules(by_site, reader), strict=True
             ):
-                allowed = rules.allows_many(map(items.__getitem__, positions))
+                # A list is quicker than an iterator, because the CPU fetches its items in parallel.
+                allowed = rules.allows_many([items[position] for position in positions])
                 for position, answer in zip(positions, allowed, strict=True):
                     answers[position] = answer
                 # Some clients send `/a/../b` as it is, and most send `/b`. Both must be allowed.
