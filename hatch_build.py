@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
-from setuptools import Distribution, Extension
-from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = "crawlwise/robots"
 
 
 def build_kernel(source: Path, folder: Path) -> Path:
+    from setuptools import Distribution, Extension
+
     files = sorted(map(str, source.glob("*.c")))
     kernel = Extension("_kernel", files, extra_compile_args=["-fvisibility=hidden"])
     command = Distribution({"ext_modules": [kernel]}).get_command_obj("build_ext")
@@ -38,7 +38,7 @@ class KernelHook(BuildHookInterface[Any]):
         package = Path(self.root, "src", PACKAGE)
         try:
             built = build_kernel(package / "kernel", Path(self._folder.name))
-        except (BaseError, CCompilerError, OSError) as error:
+        except Exception as error:  # Whatever is missing, the install must still work.
             self.app.display_warning(f"The native kernel was not built: {error}")
             return
         if version == "editable":

@@ -26,6 +26,6 @@ prepare() {
         python=$(find_python)
         "$python" -m venv "$venv"
     fi
-    (cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@") >&2
+    (cd "$root" && CRAWLWISE_PURE= "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@") >&2
     echo "$state" >"$stamp"
 }
