@@ -168,6 +168,21 @@ def test_a_later_failure_does_not_replace_a_file(tmp_path, status):
         assert RobotsIndex(source).allows_many(urls, "FernBot") == [False, True]
 
 
+def test_a_failure_of_one_scheme_does_not_hide_the_hosts_file():
+    refused = parse("", status=403)
+    files = {"a.example": CART, "https://a.example": refused, "https://b.example": refused}
+    assert carts(RobotsIndex(files), "https://a.example", "https://b.example") == [False, True]
+
+
+def test_a_folder_may_lie_inside_a_sites_own_folder(tmp_path):
+    (stored := tmp_path / "mine.example" / "stored").mkdir(parents=True)
+    (stored.parent / "robots.txt").write_bytes(CLOSED)
+    (stored / "a.example.txt").write_bytes(CART)
+    for source in (stored, stored / "a.example.txt"):
+        assert carts(RobotsIndex(source), "https://a.example") == [False]
+    assert carts(RobotsIndex(stored.parent), "https://a.example") == [None]
+
+
 def test_a_site_that_only_answered_429_is_unknown(tmp_path):
     replies = ("a.example/robots.txt", 429, ""), ("b.example/robots.txt", 200, CART)
     (tmp_path / "a.warc").write_bytes(warc(*replies))

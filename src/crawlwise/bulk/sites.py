@@ -7,6 +7,7 @@ and the file counts for both http and https.
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from pathlib import Path, PurePath
 
 from crawlwise.sources.robots import looks_like_site
@@ -38,9 +39,14 @@ def key_of_file(path: PurePath) -> str | None:
     return key_of_site(":".join(filter(None, parts.groups())))
 
 
-def is_page_of_mirror(path: Path) -> bool:
-    """Whether the file lies in the copy of a site, as Wget makes one, and is not its robots.txt."""
+def is_page_of_mirror(path: Path, sources: Set[Path]) -> bool:
+    """Whether the file lies in the copy of a site, as Wget makes one, and is not its robots.txt.
+
+    Folders above the `sources` that the user named do not count.
+    """
     for folder in path.parents:
+        if sources.isdisjoint((folder, *folder.parents)):
+            break
         if (own := folder / "robots.txt") != path and key_of_file(own) and own.exists():
             return not path.name.startswith("robots.txt.")  # Wget's name for a second copy.
     return False

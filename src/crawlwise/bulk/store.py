@@ -35,8 +35,14 @@ class Store:
                     warn(f"{file.place} replaces an earlier file for {file.key}.")
 
     def first_known(self, keys: Sequence[str]) -> str | None:
-        query = "SELECT 1 FROM files WHERE key = ?"
-        return next((key for key in keys if self._db.execute(query, (key,)).fetchone()), None)
+        """The first of `keys` that has a file, or else the first that has a failure."""
+        failed = None
+        for key in keys:
+            for (status,) in self._db.execute("SELECT status FROM files WHERE key = ?", (key,)):
+                if says_what_the_file_is(status):
+                    return key
+                failed = failed or key
+        return failed
 
     def file(self, key: str) -> StoredFile:
         return StoredFile(*self._db.execute("SELECT * FROM files WHERE key = ?", (key,)).fetchone())

@@ -116,6 +116,7 @@ def _in_state(path: Source, warn: Warn) -> Iterator[StoredFile]:
 def _in_paths(paths: list[Path], warn: Warn) -> Iterator[StoredFile]:
     if not paths:
         return
+    named = {path.absolute() for path in paths}
     with closing(sqlite3.connect("")) as db:
         db.execute("CREATE TABLE archived (url TEXT)")
         targets = Targets(Archives(db, skips_failures=True), None, [])
@@ -124,7 +125,7 @@ def _in_paths(paths: list[Path], warn: Warn) -> Iterator[StoredFile]:
                 db.execute("INSERT INTO archived VALUES (?)", (target.source,))
             elif target.kind is Kind.UNUSABLE:
                 warn(target.source)
-            elif not is_page_of_mirror(path := Path(target.source).absolute()):
+            elif not is_page_of_mirror(path := Path(target.source).absolute(), named):
                 yield from _of_file(path, read_file(target.source), warn)
         targets.archives.load_redirected()
         for (url,) in db.execute("SELECT url FROM archived"):
