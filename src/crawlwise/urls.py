@@ -14,11 +14,10 @@ from urllib.parse import unquote, urljoin, urlsplit
 import httpx2
 
 from crawlwise.errors import InputError
-from crawlwise.robots.spelling import needless_escapes_decoded
+from crawlwise.robots.spelling import DOT_SEGMENT, needless_escapes_decoded
 from crawlwise.text import shorten
 
 _AUTHORITY = re.compile(r"[^/?#]*//[^/?#]*")
-_DOT_SEGMENT = re.compile(r"/(?:\.|%2[eE]){1,2}(?![^/#])")
 _IGNORED_IN_LINKS = dict.fromkeys(map(ord, "\t\n\r"))
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _BEFORE_QUERY = re.compile(r"[^?#]*")
@@ -151,7 +150,7 @@ def as_served(url: str) -> str:
     if "/." not in url and "/%2" not in url:
         return url
     path, mark, query = url.partition("?")
-    path = _DOT_SEGMENT.sub(lambda segment: unquote(segment[0]), path)
+    path = DOT_SEGMENT.sub(lambda segment: unquote(segment[0]), path)
     return str(web_url(path + mark + query) or url)
 
 

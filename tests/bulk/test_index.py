@@ -218,6 +218,7 @@ def test_only_files_that_are_named_after_a_site_count(tmp_path):
 def test_check_says_that_it_does_not_resolve_dot_segments():
     assert crawlwise.check(parse(CART), ["/.a/b..", "/a?/../"]).warnings == ()
     assert "resolve" in crawlwise.check(parse(CART), ["/a/../cart"]).warnings[0]
+    assert "resolve" in crawlwise.check(parse(CART), ["/a/%2e%2E/cart"]).warnings[0]
 
 
 def test_the_later_source_wins_and_says_so(tmp_path):

@@ -67,7 +67,7 @@ def entries_of(results: Sequence[CrawlerResult], trust_unverified: bool) -> Entr
             if each.may_be_fake:
                 noted[_UNVERIFIED].append(each.name)
         elif each.obeys:
-            noted[_NAMELESS if new_facts(each) else _KNOWN].append(each.name)
+            noted[_NAMELESS if _new_facts(each) else _KNOWN].append(each.name)
     return Entries(texts, [note.format(listing(names, 3)) for note, names in noted.items()])
 
 
@@ -114,7 +114,7 @@ def _says_less(new: str, old: str | None) -> bool:
     return old is not None and answers(new) < answers(old)
 
 
-def new_facts(result: CrawlerResult) -> Mapping[str, str]:
+def _new_facts(result: CrawlerResult) -> Mapping[str, str]:
     """The facts that add to the catalogue or correct it.
 
     In the catalogue, `obeys = "no"` makes every answer "allowed" and frees a crawler from
@@ -125,7 +125,7 @@ def new_facts(result: CrawlerResult) -> Mapping[str, str]:
     stated = known.obeys if known else "unknown"
     if result.obeys == "yes":
         facts = {"obeys": "yes" if stated in ("yes", "unknown") else "sometimes", **facts}
-    elif result.obeys == "no" and not result.doubt and stated != "no":
+    elif result.obeys == "no" and stated != "no":
         facts = {"obeys": "sometimes"}
     return {
         topic: answer
@@ -138,7 +138,7 @@ def new_facts(result: CrawlerResult) -> Mapping[str, str]:
 
 def _entry(result: CrawlerResult) -> str | None:
     """The crawler's tables, or None if it has no new fact or no name that a file could use."""
-    facts = new_facts(result)
+    facts = _new_facts(result)
     if not (facts and result.period):
         return None
     first, last = (iso(time)[:10] for time in result.period)

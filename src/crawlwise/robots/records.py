@@ -106,7 +106,7 @@ def read_records(text: str, syntax: Syntax) -> list[BareRecord]:
             return native.kernel.scan(
                 text, _USUAL_NAMES, _USUAL_KEYS, _EMPTY, _odd_record, field, blanks
             )
-        lines = enumerate(split_lines(text), 1)
+        lines = numbered_lines(text)
     records: list[BareRecord] = []
     usual = _USUAL_SPELLINGS
     for number, line in lines:

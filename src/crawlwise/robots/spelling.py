@@ -23,6 +23,8 @@ from crawlwise.robots.decoding import as_bytes
 Speller = Callable[[str], str]
 
 TOP_LEVEL_DOMAIN = r"(?:[^\W\d_]{2,}|[xX][nN]--[\w-]+)"
+DOT_SEGMENT = re.compile(r"/(?:\.|%2[eE]){1,2}(?![^/#])")
+"""A `.` or `..` in a path, escaped or not."""
 _ORIGIN = re.compile(rf"[A-Za-z][A-Za-z0-9+.-]*://[^/?]*|[\w.-]+\.{TOP_LEVEL_DOMAIN}(?::\d+)?(?=/)")
 _GRAPHIC = frozenset(map(chr, range(0x21, 0x7F)))
 _UNRESERVED = string.ascii_letters + string.digits + "._~-"

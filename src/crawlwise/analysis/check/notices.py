@@ -15,13 +15,12 @@ from crawlwise.robots.decoding import looks_like_html, wide_encoding
 from crawlwise.robots.dialects import GOOGLE, REQUIRED_SIZE
 from crawlwise.robots.file import RobotsFile
 from crawlwise.robots.records import BLANK_KEYS, Key, Record
-from crawlwise.robots.spelling import path_of
+from crawlwise.robots.spelling import DOT_SEGMENT, path_of
 from crawlwise.text import listing, shorten
 
 _MOST_URL_WARNINGS = 10
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _AUTHORITY = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
-_DOT_SEGMENT = re.compile(r"[^?#]*/\.\.?(?![^/?#])")
 _RULE_START = re.compile(r"[^:]{0,20}(?:allow|user-agent)", re.IGNORECASE)
 _INVALID_BYTE = re.compile(r"[^#]*?[\udc80-\udcff]")
 _DOCUMENTS = {b"{\\rtf": "rich text (RTF)", b"PK\x03\x04": "a Word or ZIP file", b"%PDF-": "a PDF"}
@@ -49,7 +48,7 @@ def url_warnings(robots: RobotsFile, urls: Sequence[str]) -> list[str]:
         f"{url!r} is not a URL or a path, so it is read as {path_of(url)}"
         for url in islice(unclear, _MOST_URL_WARNINGS)
     ]
-    if dotted := next((url for url in urls if "/." in url and _DOT_SEGMENT.match(url)), None):
+    if dotted := next((url for url in urls if DOT_SEGMENT.search(url.partition("?")[0])), None):
         warnings.append(
             f"{shorten(dotted)!r} is checked as it is written. Most clients resolve its /./ or "
             "/../ first, so check the resolved URL too."
